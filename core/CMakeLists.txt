@@ -1,0 +1,16 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# The back ends add their sources to this library.
+add_library(act
+  grid.cpp
+  options.cpp
+  result.cpp
+  synthesis.cpp
+)
+add_library(act::act ALIAS act)
+act_configure_target(act)
+target_compile_features(act PUBLIC cxx_std_20)
+target_include_directories(act PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(act PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt Threads::Threads)

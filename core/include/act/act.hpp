@@ -1,0 +1,12 @@
+// The Adaptive Chirplet Transform: explains a signal as a few chirplets.
+#pragma once
+
+#include <act/atom.hpp>
+#include <act/backends.hpp>
+#include <act/dictionary.hpp>
+#include <act/error.hpp>
+#include <act/options.hpp>
+#include <act/plan.hpp>
+#include <act/result.hpp>
+#include <act/signal.hpp>
+#include <act/stream.hpp>

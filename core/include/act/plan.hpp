@@ -1,0 +1,47 @@
+#pragma once
+
+#include <act/dictionary.hpp>
+#include <act/options.hpp>
+#include <act/result.hpp>
+#include <act/signal.hpp>
+
+#include <memory>
+#include <string>
+
+namespace act {
+
+namespace detail {
+class Engine;
+}
+
+/// A dictionary and a back end, built once and run on many signals. One thread at a time may use a plan.
+class Plan {
+ public:
+  /// Throws OptionError for bad options, and Error when the back end cannot run here.
+  explicit Plan(const Options& options);
+  Plan(Plan&&) noexcept;
+  Plan& operator=(Plan&&) noexcept;
+  ~Plan();
+
+  /// The options with every default filled in, the back end's name and the batch included.
+  [[nodiscard]] const Options& options() const;
+  [[nodiscard]] const Dictionary& dictionary() const;
+  /// The processor or GPU that does the work.
+  [[nodiscard]] std::string hardware() const;
+
+  /// Fits consecutive windows, each alone, whatever Options::overlap says. The last may be short.
+  /// Samples must be finite. The `cuda` back end also takes them in device memory.
+  Result fit_windows(SignalView samples);
+
+  /// Fits one channel of any length, in overlapping windows. Samples that are not finite are gaps.
+  Result transform(SignalView samples);
+
+ private:
+  friend class Stream;
+  std::unique_ptr<detail::Engine> engine_;
+};
+
+/// Builds a plan and runs Plan::transform once.
+Result transform(SignalView samples, const Options& options);
+
+}  // namespace act
