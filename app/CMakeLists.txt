@@ -1,0 +1,21 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# Everything but main, so that Python and the tests call the same code.
+add_library(act_app STATIC
+  command_line.cpp
+  commands.cpp
+  flags.cpp
+  progress_bar.cpp
+)
+act_configure_target(act_app)
+target_compile_definitions(act_app PRIVATE ACT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(act_app PUBLIC act::act act_results PRIVATE CLI11::CLI11 fmt::fmt Threads::Threads)
+# Parsing flags takes no time, and optimising the parser takes long.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(act_cli main.cpp)
+act_configure_target(act_cli)
+set_target_properties(act_cli PROPERTIES OUTPUT_NAME act)
+target_link_libraries(act_cli PRIVATE act_app)

@@ -1,0 +1,37 @@
+// A subcommand. Each lives in a file of its own, and is listed in commands.cpp.
+#pragma once
+
+#include "app/flags.hpp"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace act::app {
+
+struct CommandHelp {
+  std::string name;  ///< "dictionary build" nests under the command "dictionary", which is listed before it
+  std::string summary;
+  std::vector<std::string> examples;  ///< whole command lines
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  [[nodiscard]] virtual CommandHelp help() const = 0;
+  virtual void declare(Flags& flags) = 0;
+  /// Returns the exit status. OptionError becomes one line and status 2, any other exception status 1.
+  virtual int run() = 0;
+};
+
+/// In the order of --help.
+std::vector<std::unique_ptr<Command>> make_commands();
+
+/// Prints "act: MESSAGE" as one line on standard error, with control characters made harmless.
+void print_message(const std::string& message);
+
+/// Text from a file, with the control characters that a terminal would obey replaced by spaces.
+std::string printable(std::string text);
+
+}  // namespace act::app

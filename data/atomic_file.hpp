@@ -1,0 +1,65 @@
+// Output that appears under its name whole, or not at all.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace act::data {
+
+/// Written under a hidden temporary name in the same folder, and renamed by commit(). Without commit() it is removed.
+/// "-" is standard output; it, pipes and devices are written in place. Failures throw Error naming the file.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::string& path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// For a library that opens the file itself. It must have closed it before commit().
+  [[nodiscard]] const std::string& temporary_path() const { return temporary_; }
+
+  void write(std::string_view bytes);
+  /// Hands what was written to the reader of a pipe.
+  void flush();
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+  void discard() noexcept;
+
+  std::string path_;
+  std::string target_;  ///< path_ with links followed; empty when written in place
+  std::string temporary_;
+  std::FILE* file_ = nullptr;
+};
+
+/// Nameless space on disk, in the folder for temporary files: write it all, then rewind and read.
+class ScratchFile {
+ public:
+  ScratchFile();
+
+  void write(const void* bytes, std::size_t size);
+  void rewind();
+  /// Returns how many bytes there were.
+  std::size_t read(void* bytes, std::size_t size);
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string folder_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+/// Throws OptionError if both name one file, by whatever path or link. The input "-" is standard input.
+void refuse_to_overwrite(const std::string& input, const std::string& output);
+
+/// The end of a file's name in lower case, such as ".csv".
+std::string extension_of(const std::string& path);
+
+/// Makes Ctrl-C, SIGTERM, SIGHUP and a closed pipe remove unfinished AtomicFiles before they end the process.
+void remove_unfinished_files_on_signal();
+
+}  // namespace act::data
