@@ -7,11 +7,13 @@ add_library(act_app STATIC
   command_line.cpp
   commands.cpp
   flags.cpp
+  info.cpp
   progress_bar.cpp
+  read_flags.cpp
 )
 act_configure_target(act_app)
 target_compile_definitions(act_app PRIVATE ACT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(act_app PUBLIC act::act act_results PRIVATE CLI11::CLI11 fmt::fmt Threads::Threads)
+target_link_libraries(act_app PUBLIC act::act act_data act_results PRIVATE CLI11::CLI11 fmt::fmt Threads::Threads)
 # Parsing flags takes no time, and optimising the parser takes long.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

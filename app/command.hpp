@@ -25,6 +25,8 @@ class Command {
   virtual int run() = 0;
 };
 
+std::unique_ptr<Command> make_info_command();
+
 /// In the order of --help.
 std::vector<std::unique_ptr<Command>> make_commands();
 

@@ -6,6 +6,7 @@ namespace act::app {
 
 std::vector<std::unique_ptr<Command>> make_commands() {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_info_command());
   return commands;
 }
 

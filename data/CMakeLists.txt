@@ -1,0 +1,32 @@
+find_package(fmt REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SndFile REQUIRED IMPORTED_TARGET GLOBAL sndfile)
+
+add_library(act_data STATIC
+  hdf5.cpp
+  overview.cpp
+  select_channels.cpp
+  source.cpp
+  text.cpp
+  readers/array.cpp
+  readers/audio.cpp
+  readers/detect.cpp
+  readers/edf.cpp
+  readers/edf_header.cpp
+  readers/hdf5_contents.cpp
+  readers/hdf5_signal.cpp
+  readers/input.cpp
+  readers/names.cpp
+  readers/npy.cpp
+  readers/npy_header.cpp
+  readers/raw.cpp
+  readers/reader.cpp
+  readers/sample_type.cpp
+  readers/watch.cpp
+  readers/wav_header.cpp
+  readers/text/table.cpp
+)
+act_configure_target(act_data)
+target_include_directories(act_data SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
+target_link_libraries(act_data PUBLIC act::act ${HDF5_C_LIBRARIES} PkgConfig::SndFile PRIVATE fmt::fmt)

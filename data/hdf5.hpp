@@ -1,0 +1,47 @@
+// Ownership, locking and error checks for HDF5's C interface.
+#pragma once
+
+#include <hdf5.h>
+
+#include <mutex>
+#include <string_view>
+#include <utility>
+
+namespace act::data::hdf5 {
+
+/// Hold this around every HDF5 call: the library may be built without thread safety. One thread may take it
+/// repeatedly. It also stops the library from printing its error stack.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
+
+/// Throws act::Error: "cannot <action>: <the library's own cause>".
+[[noreturn]] void fail(std::string_view action);
+
+/// Passes on a result that is not negative.
+template <class Result>
+Result check(Result result, std::string_view action) {
+  if (result < 0) fail(action);
+  return result;
+}
+
+/// Owns an identifier of any kind: Handle file(H5Fopen(...), "open the file").
+class Handle {
+ public:
+  Handle() = default;
+  Handle(hid_t id, std::string_view action) : id_(check(id, action)) {}
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle();
+
+  [[nodiscard]] hid_t get() const { return id_; }
+
+  /// Closes now and reports a failure, as a writer must: the last bytes reach the disk here.
+  void close(std::string_view action);
+
+ private:
+  hid_t id_ = H5I_INVALID_HID;
+};
+
+}  // namespace act::data::hdf5

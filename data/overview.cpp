@@ -1,0 +1,85 @@
+#include "data/overview.hpp"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace act::data {
+namespace {
+
+class Tally {
+ public:
+  void add(std::span<const double> block) {
+    if (!add_whole(block)) {
+      for (const double value : block) add_one(value);
+    }
+  }
+
+  ChannelOverview finish() {
+    const auto count = static_cast<long double>(overview_.samples);
+    overview_.mean = static_cast<double>(sum_ / count);
+    overview_.rms = static_cast<double>(std::sqrt(squares_ / count));
+    return std::move(overview_);
+  }
+
+ private:
+  /// The quick way, which declines a block with gaps or with squares beyond a double's range.
+  bool add_whole(std::span<const double> block) {
+    constexpr std::size_t lanes = 4;
+    std::array<double, lanes> sums{};
+    std::array<double, lanes> squares{};
+    const std::size_t whole = block.size() - block.size() % lanes;
+    for (std::size_t i = 0; i < whole; i += lanes) {
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        sums[lane] += block[i + lane];
+        squares[lane] += block[i + lane] * block[i + lane];
+      }
+    }
+    const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
+    if (!std::isnormal(total)) return false;
+    sum_ += std::accumulate(sums.begin(), sums.end(), 0.0);
+    squares_ += total;
+    overview_.samples += whole;
+    is_in_gap_ = false;
+    for (const double value : block.subspan(whole)) add_one(value);
+    return true;
+  }
+
+  void add_one(double value) {
+    const bool is_missing = std::isnan(value);
+    if (is_missing) {
+      if (!is_in_gap_ && ++overview_.gap_count <= ChannelOverview::most_gaps_listed) {
+        overview_.gaps.push_back({overview_.samples + overview_.missing, 0});
+      }
+      if (overview_.gap_count == overview_.gaps.size()) ++overview_.gaps.back().length;
+      ++overview_.missing;
+    } else {
+      sum_ += value;
+      squares_ += static_cast<long double>(value) * value;
+      ++overview_.samples;
+    }
+    is_in_gap_ = is_missing;
+  }
+
+  ChannelOverview overview_;
+  long double sum_ = 0;
+  long double squares_ = 0;
+  bool is_in_gap_ = false;
+};
+
+}  // namespace
+
+std::vector<ChannelOverview> read_overview(Source& source) {
+  std::vector<std::size_t> channels(source.info().channels.size());
+  std::iota(channels.begin(), channels.end(), 0);
+  std::vector<Tally> tallies(channels.size());
+  for (std::vector<std::vector<double>> blocks; source.read(channels, blocks);) {
+    for (const std::size_t i : channels) tallies[i].add(blocks[i]);
+  }
+  std::vector<ChannelOverview> overviews;
+  overviews.reserve(tallies.size());
+  for (Tally& tally : tallies) overviews.push_back(tally.finish());
+  return overviews;
+}
+
+}  // namespace act::data

@@ -1,0 +1,39 @@
+// The header of an EDF, EDF+, BDF or BDF+ file, and the times of its records.
+#pragma once
+
+#include <optional>
+
+#include "data/readers/reader.hpp"
+#include "data/readers/sample_type.hpp"
+
+namespace act::data {
+
+struct EdfSignal {
+  ChannelInfo channel;
+  std::uint64_t samples = 0;  ///< in each record
+  std::uint64_t start = 0;    ///< bytes into the record
+  double gain = 1;
+  double offset = 0;
+};
+
+struct EdfHeader {
+  std::string format;
+  SampleType type;
+  bool is_discontinuous = false;
+  std::uint64_t data_start = 0;
+  std::uint64_t records = 0;  ///< the whole ones that the file holds
+  std::uint64_t record_bytes = 0;
+  double record_seconds = 0;
+  std::vector<EdfSignal> signals;       ///< without annotations
+  std::optional<EdfSignal> timekeeper;  ///< the first annotation channel
+  std::vector<std::string> warnings;
+
+  /// Whether a file that starts so is of this family.
+  static bool matches(std::string_view start);
+  static EdfHeader parse(const Input& input);
+
+  /// When a record starts, in seconds; empty if it does not say.
+  [[nodiscard]] std::optional<double> onset(const Input& input, std::uint64_t record) const;
+};
+
+}  // namespace act::data

@@ -1,0 +1,22 @@
+// What the readers refuse. docs/formats.md states the same figures.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace act::data {
+
+inline constexpr std::size_t max_channels = 10'000;
+inline constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t max_hdf5_chunk_bytes = std::size_t{1} << 30;
+/// All the gaps of one channel together. Beyond this a time stamp is more likely wrong than the pause real.
+inline constexpr std::uint64_t max_gap_samples = 1'000'000'000;
+
+/// How many samples of each channel one read() aims at: few enough in all to stay in the cache.
+constexpr std::size_t block_length(std::size_t channels) {
+  return std::clamp<std::size_t>((std::size_t{1} << 17) / std::max<std::size_t>(channels, 1), 256, 16384);
+}
+
+}  // namespace act::data

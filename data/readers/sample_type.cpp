@@ -1,0 +1,107 @@
+#include "data/readers/sample_type.hpp"
+
+#include <act/error.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+
+#include "data/text.hpp"
+
+namespace act::data {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+struct Int24 {
+  std::array<std::uint8_t, 3> bytes;
+  explicit operator double() const { return bytes[0] + 256 * bytes[1] + 65536 * static_cast<std::int8_t>(bytes[2]); }
+};
+
+struct Half {
+  std::uint16_t bits;
+  explicit operator double() const {
+    const int exponent = bits >> 10 & 31;
+    const int fraction = bits & 1023;
+    if (exponent == 31) return std::numeric_limits<double>::quiet_NaN();
+    const double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+    return bits >> 15 != 0 ? -size : size;
+  }
+};
+
+template <class Stored>
+void convert(const char* stored, bool swap, std::span<double> values, double gain, double offset) {
+  const auto value_at = [&](const char* bytes) {
+    Stored number;
+    std::memcpy(&number, bytes, sizeof number);
+    return static_cast<double>(number) * gain + offset;
+  };
+  if (!swap) {
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = value_at(stored + i * sizeof(Stored));
+    return;
+  }
+  for (double& value : values) {
+    std::array<char, sizeof(Stored)> bytes{};
+    std::reverse_copy(stored, stored + sizeof(Stored), bytes.begin());
+    value = value_at(bytes.data());
+    stored += sizeof(Stored);
+  }
+}
+
+using Converter = void (*)(const char*, bool, std::span<double>, double, double);
+
+Converter converter(const SampleType& type) {
+  if (type.kind == SampleType::Kind::floating) {
+    if (type.bytes == 2) return convert<Half>;
+    if (type.bytes == 4) return convert<float>;
+    if (type.bytes == 8) return convert<double>;
+    return type.bytes == sizeof(long double) ? convert<long double> : nullptr;
+  }
+  const bool is_signed = type.kind == SampleType::Kind::signed_integer;
+  if (type.bytes == 1) return is_signed ? convert<std::int8_t> : convert<std::uint8_t>;
+  if (type.bytes == 2) return is_signed ? convert<std::int16_t> : convert<std::uint16_t>;
+  if (type.bytes == 3) return is_signed ? convert<Int24> : nullptr;
+  if (type.bytes == 4) return is_signed ? convert<std::int32_t> : convert<std::uint32_t>;
+  if (type.bytes == 8) return is_signed ? convert<std::int64_t> : convert<std::uint64_t>;
+  return nullptr;
+}
+
+}  // namespace
+
+SampleType SampleType::parse(std::string_view name) {
+  const std::string lower = lowercase(name);
+  const std::string_view stem = std::string_view(lower).substr(0, lower.find_first_of("0123456789"));
+  std::size_t bits = 0;
+  const std::string_view order = std::from_chars(lower.data() + stem.size(), lower.data() + lower.size(), bits).ptr;
+
+  SampleType type;
+  type.is_complex = stem == "complex" || stem == "cint" || stem == "cuint";
+  type.is_big_endian = order == "be";
+  if (stem == "int" || stem == "cint") type.kind = Kind::signed_integer;
+  if (stem == "uint" || stem == "cuint") type.kind = Kind::unsigned_integer;
+  // As in NumPy, complex64 counts the bits of both parts.
+  const std::size_t bits_a_byte = stem == "complex" ? 16 : 8;
+  type.bytes = bits / bits_a_byte;
+  const bool is_known = type.kind != Kind::floating || stem == "float" || stem == "complex";
+  if (!is_known || bits % bits_a_byte != 0 || type.bytes > 8 || !type.is_supported() ||
+      !(order.empty() || order == "le" || order == "be")) {
+    throw OptionError("--raw " + excerpt(name) +
+                      " is not one of int8/16/24/32/64, uint8/16/32/64, float16/32/64, complex64/128, cint8/16/32 and "
+                      "cuint8/16, with 'be' after it for big-endian");
+  }
+  return type;
+}
+
+bool SampleType::is_supported() const { return converter(*this) != nullptr; }
+
+void SampleType::decode(const char* stored, std::span<double> values, double gain, double offset) const {
+  converter (*this)(stored, is_big_endian, values, gain, offset);
+}
+
+}  // namespace act::data

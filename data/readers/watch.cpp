@@ -1,0 +1,57 @@
+#include "data/readers/watch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace act::data {
+
+void ChannelWatch::Plateau::observe(double value, double step, double finest_step) {
+  if (!(value >= level)) return;
+  if (value > level) samples = 0;
+  level = value;
+  // The crest of a coarsely quantised wave is flat too, but it is reached by the finest step.
+  if (step != 0) {
+    entry = step;
+  } else if (entry > 4 * finest_step) {
+    ++samples;
+  }
+}
+
+void ChannelWatch::find_flat_tops(std::span<const double> block) {
+  for (const double value : block) {
+    const double step = std::abs(value - previous_);
+    previous_ = value;
+    if (step > 0) {
+      ++changes_;
+      if (step < finest_step_) finest_step_ = step;
+    }
+    top_.observe(value, step, finest_step_);
+    bottom_.observe(-value, step, finest_step_);
+  }
+}
+
+void ChannelWatch::observe(std::span<double> block) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const Range open = rails_.value_or(Range{-infinity, infinity});
+  // Nearly every block is ordinary, and this form of the test runs on vectors.
+  double unusual = 0;
+  for (const double value : block) unusual = value > open.low && value < open.high ? unusual : 1;
+  for (std::size_t i = 0; unusual != 0 && i < block.size(); ++i) {
+    if (!std::isfinite(block[i])) {
+      block[i] = std::numeric_limits<double>::quiet_NaN();
+      if (!first_gap_) first_gap_ = seen_ + i;
+    } else if (block[i] <= open.low || block[i] >= open.high) {
+      ++at_rails_;
+    }
+  }
+  if (!rails_) find_flat_tops(block);
+  seen_ += block.size();
+}
+
+bool ChannelWatch::is_railed() const {
+  // A square wave or a train of pulses is flat by nature.
+  const std::uint64_t flat = changes_ > seen_ / 10 ? top_.samples + bottom_.samples : 0;
+  return at_rails_ + flat >= std::max<std::uint64_t>(16, seen_ / 100);
+}
+
+}  // namespace act::data

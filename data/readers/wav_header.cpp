@@ -1,0 +1,95 @@
+#include "data/readers/wav_header.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace act::data {
+namespace {
+
+constexpr int most_chunks = 1024;
+
+struct Fields {
+  std::string bytes;
+  bool is_big_endian = false;
+
+  /// Zero beyond the end.
+  [[nodiscard]] std::uint64_t number(std::size_t at, std::size_t width) const {
+    std::uint64_t value = 0;
+    for (std::size_t i = 0; i < width && at + width <= bytes.size(); ++i) {
+      value = value << 8 | static_cast<unsigned char>(bytes[at + (is_big_endian ? i : width - 1 - i)]);
+    }
+    return value;
+  }
+};
+
+std::optional<RawFormat> plain_format(const Fields& chunk) {
+  constexpr std::uint64_t pcm = 1;
+  constexpr std::uint64_t ieee_float = 3;
+  constexpr std::uint64_t extensible = 0xFFFE;
+  const std::uint64_t tag = chunk.number(8, 2) == extensible ? chunk.number(32, 4) : chunk.number(8, 2);
+  const std::uint64_t frame_bytes = chunk.number(20, 2);
+  RawFormat format;
+  format.channels = chunk.number(10, 2);
+  if ((tag != pcm && tag != ieee_float) || format.channels == 0 || frame_bytes % format.channels != 0) return {};
+  format.type.bytes = frame_bytes / format.channels;
+  format.type.is_big_endian = chunk.is_big_endian;
+  if (tag == pcm) {
+    format.type.kind = format.type.bytes == 1 ? SampleType::Kind::unsigned_integer : SampleType::Kind::signed_integer;
+    format.gain = std::ldexp(1, 1 - 8 * static_cast<int>(format.type.bytes));
+    format.offset = format.type.bytes == 1 ? -1 : 0;
+  }
+  if (!format.type.is_supported()) return {};
+  return format;
+}
+
+/// Whether another chunk, and not sound, starts here.
+bool is_chunk(const Input& input, std::uint64_t offset, bool is_big_endian) {
+  const Fields chunk{input.bytes_at(offset, 8), is_big_endian};
+  return chunk.bytes.size() == 8 && offset + 8 + chunk.number(4, 4) <= input.size() &&
+         std::all_of(chunk.bytes.begin(), chunk.bytes.begin() + 4, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+/// Writers to a pipe leave 0, or a size just under 2 or 4 GiB.
+bool is_placeholder(std::uint64_t size) {
+  constexpr std::uint64_t slack = 0x10000;
+  return size == 0 || (size >= 0x80000000 - slack && size <= 0x80000000) ||
+         (size >= 0xFFFFFFFF - slack && size <= 0xFFFFFFFF) || size >= std::uint64_t{1} << 62;
+}
+
+}  // namespace
+
+std::optional<WavHeader> WavHeader::parse(const Input& input) {
+  const std::string start = input.bytes_at(0, 12);
+  const bool is_big_endian = start.starts_with("RIFX");
+  if (!start.ends_with("WAVE") || !(is_big_endian || start.starts_with("RIFF") || start.starts_with("RF64"))) return {};
+
+  WavHeader header;
+  std::optional<std::uint64_t> long_size;
+  std::uint64_t offset = 12;
+  for (int i = 0; i < most_chunks && offset + 8 <= input.size(); ++i) {
+    const Fields chunk{input.bytes_at(offset, 48), is_big_endian};
+    std::uint64_t size = chunk.number(4, 4);
+    if (chunk.bytes.starts_with("ds64")) {
+      long_size = chunk.number(16, 8);
+    } else if (chunk.bytes.starts_with("fmt ")) {
+      header.rate = static_cast<double>(chunk.number(12, 4));
+      header.plain = plain_format(chunk);
+    } else if (chunk.bytes.starts_with("data")) {
+      if (size == 0xFFFFFFFF) size = long_size.value_or(size);
+      header.data_start = offset + 8;
+      const std::uint64_t held = input.size() - header.data_start;
+      header.is_size_unknown = is_placeholder(size) &&
+                               (size >= held || !is_chunk(input, header.data_start + size + size % 2, is_big_endian));
+      header.is_cut = size > held && !header.is_size_unknown;
+      if (header.plain) {
+        header.plain->start = header.data_start;
+        header.plain->bytes = header.is_size_unknown ? held : size;
+      }
+      return header;
+    }
+    offset += 8 + size + size % 2;
+  }
+  return {};
+}
+
+}  // namespace act::data
