@@ -8,6 +8,10 @@ add_library(act
   options.cpp
   result.cpp
   synthesis.cpp
+  whitening_filter.cpp
+  whitening_fourier.cpp
+  whitening_gaps.cpp
+  whitening_noise.cpp
 )
 add_library(act::act ALIAS act)
 act_configure_target(act)

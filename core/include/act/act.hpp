@@ -10,3 +10,4 @@
 #include <act/result.hpp>
 #include <act/signal.hpp>
 #include <act/stream.hpp>
+#include <act/whitening.hpp>

@@ -14,7 +14,7 @@ namespace act {
 ///
 /// Element k of `noise` and `gain` is at k * rate / segment() Hz, for k = 0 to segment() / 2. For a complex signal
 /// k runs to segment() - 1, and the upper half holds the negative frequencies. The filter's taps are the inverse
-/// Fourier transform of `gain` under a Hann window of segment() samples.
+/// Fourier transform of `gain` under a Bohman window of segment() samples.
 struct Whitening {
   double rate = 0;
   bool complex = false;
