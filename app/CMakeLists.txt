@@ -4,12 +4,24 @@ find_package(Threads REQUIRED)
 
 # Everything but main, so that Python and the tests call the same code.
 add_library(act_app STATIC
+  backends.cpp
+  channel_choice.cpp
   command_line.cpp
   commands.cpp
+  excerpt.cpp
   flags.cpp
   info.cpp
+  pipeline.cpp
+  pipeline_fit.cpp
   progress_bar.cpp
   read_flags.cpp
+  reconstruct.cpp
+  reconstruction.cpp
+  recording.cpp
+  strongest_atoms.cpp
+  transform.cpp
+  transform_settings.cpp
+  window_order.cpp
 )
 act_configure_target(act_app)
 target_compile_definitions(act_app PRIVATE ACT_VERSION="${PROJECT_VERSION}")

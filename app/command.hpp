@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace act::app {
@@ -26,6 +27,7 @@ class Command {
 };
 
 std::unique_ptr<Command> make_info_command();
+std::unique_ptr<Command> make_reconstruct_command();
 
 /// In the order of --help.
 std::vector<std::unique_ptr<Command>> make_commands();
@@ -34,6 +36,6 @@ std::vector<std::unique_ptr<Command>> make_commands();
 void print_message(const std::string& message);
 
 /// Text from a file, with the control characters that a terminal would obey replaced by spaces.
-std::string printable(std::string text);
+std::string printable(std::string_view text);
 
 }  // namespace act::app

@@ -23,7 +23,7 @@ struct TransformSettings {
   std::string dictionary;  ///< the path of --dictionary
   Options options;         ///< each channel supplies `rate` and `complex`
 
-  /// The text of each flag that was given, by its long name.
+  /// Each flag that was given, with its value, in the words of a shell; by its long name.
   std::map<std::string, std::string> given;
 
   /// `given` as one line, such as "--order 5 --whiten": equal for equal flags in any order.

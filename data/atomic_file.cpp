@@ -1,5 +1,7 @@
 #include "data/atomic_file.hpp"
 
+#include "data/text.hpp"
+
 #include <act/error.hpp>
 
 #include <fcntl.h>
@@ -105,6 +107,12 @@ void AtomicFile::flush() {
   if (std::fflush(file_) != 0) fail();
 }
 
+void AtomicFile::start_saving() {
+#ifdef __linux__
+  sync_file_range(fileno(file_), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
 void AtomicFile::commit() {
   flush();
   if (!target_.empty()) {
@@ -154,13 +162,7 @@ void refuse_to_overwrite(const std::string& input, const std::string& output) {
   }
 }
 
-std::string extension_of(const std::string& path) {
-  std::string extension = fs::path(path).extension();
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return extension;
-}
+std::string extension_of(const std::string& path) { return lowercase(fs::path(path).extension().string()); }
 
 void remove_unfinished_files_on_signal() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {

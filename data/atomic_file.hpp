@@ -24,6 +24,8 @@ class AtomicFile {
   void write(std::string_view bytes);
   /// Hands what was written to the reader of a pipe.
   void flush();
+  /// Lets the disk begin on what was written, so that commit() has less to wait for.
+  void start_saving();
   void commit();
 
  private:

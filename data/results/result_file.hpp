@@ -103,6 +103,9 @@ class ResultReader {
 /// `rate` serves a CSV that has no rate_hz column.
 std::unique_ptr<ResultReader> open_result(const std::string& path, std::optional<double> rate = {});
 
+/// A quick look at whether a file is a result rather than a signal. It does not throw.
+bool is_result_file(const std::string& path);
+
 /// All the atoms and windows, in memory.
 Result read_all(ResultReader& reader);
 

@@ -1,0 +1,41 @@
+// Rebuilds the signal from a result, a slice of time after another, in bounded memory.
+#pragma once
+
+#include "data/results/result_file.hpp"
+#include "data/results/signal_file.hpp"
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace act::app {
+
+struct ReconstructSettings {
+  std::vector<std::size_t> channels;  ///< of the result, counted from 0; empty takes all
+  std::optional<Range> frequency;     ///< only atoms within these three are used
+  std::optional<Range> width;
+  std::optional<Range> chirp;
+  std::optional<bool> trend;  ///< whether to add offset and drift; by default only when every atom is used
+  bool keep_whitened = false;
+
+  [[nodiscard]] bool filters() const { return frequency || width || chirp; }
+  [[nodiscard]] bool keeps(const Atom& atom) const;
+};
+
+/// Adds a channel's atoms to samples from `first_sample` on; complex samples are I, Q, I, Q, ...
+using AtomRenderer = std::function<void(std::span<const Atom> atoms, const data::ResultChannel& channel,
+                                        std::span<double> samples, std::int64_t first_sample)>;
+
+/// How this result's atoms become samples: by the chirplet formula.
+AtomRenderer atom_renderer(const data::ResultInfo& info);
+
+/// The tables that reconstruct() fills, one for each rate.
+std::vector<data::SignalTable> signal_tables(const data::ResultInfo& info, const ReconstructSettings& settings);
+
+/// Writes every row of every table but does not commit. Returns how many atoms were used.
+/// `progress` takes the fraction done, and may be empty.
+std::uint64_t reconstruct(data::ResultReader& reader, const ReconstructSettings& settings, data::SignalWriter& writer,
+                          const std::function<void(double)>& progress = {});
+
+}  // namespace act::app

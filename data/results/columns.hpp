@@ -1,0 +1,53 @@
+// The columns of the atom and window tables, which every format shares.
+#pragma once
+
+#include <act/result.hpp>
+
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+
+namespace act::data {
+
+struct Column {
+  enum class Type { real, index, count, small_count, channel, flag, stop };
+
+  const char* name;
+  Type type;
+  std::size_t offset;  ///< in an Atom or a WindowRow
+
+  [[nodiscard]] std::size_t size() const;
+
+  template <class Value>
+  [[nodiscard]] Value get(const void* row) const {
+    Value value{};
+    std::memcpy(&value, static_cast<const char*>(row) + offset, sizeof value);
+    return value;
+  }
+
+  template <class Value>
+  void set(void* row, Value value) const {
+    std::memcpy(static_cast<char*>(row) + offset, &value, sizeof value);
+  }
+
+  /// Appends the cell as a number, whatever its type.
+  void append(std::string& out, const void* row) const;
+  /// Sets the cell from a number. Throws Error if the type cannot hold it.
+  void assign(void* row, double value) const;
+};
+
+/// A window as files hold it, with its SNR spelled out.
+struct WindowRow {
+  WindowSummary summary;
+  double snr = 0;
+};
+
+/// The first of these make an atom; a CSV from elsewhere may lack the rest.
+inline constexpr std::size_t essential_atom_columns = 10;
+inline constexpr std::size_t rows_per_block = 8192;
+
+std::span<const Column> atom_columns();
+std::span<const Column> window_columns();
+
+}  // namespace act::data

@@ -1,0 +1,194 @@
+#include "data/atomic_file.hpp"
+#include "data/results/columns.hpp"
+#include "data/results/csv.hpp"
+#include "data/results/formats.hpp"
+#include "data/text.hpp"
+
+#include <act/error.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+#include <limits>
+#include <map>
+
+namespace act::data {
+namespace {
+
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+
+/// A CSV is one table, so each row repeats what its window and channel would say.
+class CsvWriter final : public ResultWriter {
+ public:
+  explicit CsvWriter(const std::string& path) : file_(path) {}
+
+  void begin(const ResultInfo& info) override {
+    for (const ResultChannel& channel : info.channels) {
+      names_.push_back(csv_text(to_utf8(channel.name)));
+      std::string& tail = tails_.emplace_back("," + csv_text(to_utf8(channel.amplitude_unit())) + ",");
+      append_number(tail, channel.rate);
+      tail += channel.is_complex ? ",1\n" : ",0\n";
+    }
+    for (const Column& column : atom_columns()) file_.write(std::string(column.name) + ",");
+    file_.write("stop,window_snr_db,amplitude_unit,rate_hz,complex\n");
+    file_.flush();
+  }
+
+  void write(const Result& part) override {
+    auto window = part.windows.begin();
+    std::string line;
+    for (const Atom& atom : part.atoms) {
+      window = std::find_if(window, part.windows.end(), [&](const WindowSummary& candidate) {
+        return candidate.channel == atom.channel && candidate.number == atom.window;
+      });
+      line = names_.at(atom.channel);
+      for (const Column& column : atom_columns().subspan(1)) column.append(line += ',', &atom);
+      const bool known = window != part.windows.end();
+      ((line += ',') += known ? to_string(window->stop) : "") += ',';
+      append_number(line, known ? window->snr() : missing);
+      file_.write(line += tails_[atom.channel]);
+    }
+    file_.flush();
+  }
+
+  void commit(const ResultInfo&) override { file_.commit(); }
+
+ private:
+  AtomicFile file_;
+  std::vector<std::string> names_;
+  std::vector<std::string> tails_;
+};
+
+class CsvReader final : public ResultReader {
+ public:
+  CsvReader(const std::string& path, std::optional<double> rate) : file_(path, std::ios::binary), rate_(rate) {
+    info_.atoms_only = true;
+    next_record();
+    if (!cells_.empty() && cells_[0].starts_with("\xEF\xBB\xBF")) cells_[0].erase(0, 3);
+    header_ = cells_;
+    for (const Column& column : atom_columns()) places_.push_back(place_of(column.name));
+    for (std::size_t i = 0; i < essential_atom_columns; ++i) {
+      if (places_[i]) continue;
+      throw Error(std::string("not a result: it has no column ") + atom_columns()[i].name +
+                  "; 'act transform FILE -o result.h5' makes one");
+    }
+    while (next_record()) {
+      const Atom atom = parse_atom();
+      ResultChannel& channel = info_.channels[atom.channel];
+      const double end = atom.end * channel.rate;
+      if (!(std::abs(end) < 1e15)) fail("end_s is out of range");
+      channel.length = std::max<std::int64_t>(channel.length, std::llround(end));
+      ++channel.atoms;
+    }
+    CsvReader::rewind();
+  }
+
+  [[nodiscard]] const ResultInfo& info() const override { return info_; }
+
+  bool read(std::vector<Atom>& block) override {
+    block.clear();
+    while (block.size() < rows_per_block && next_record()) block.push_back(parse_atom());
+    return !block.empty();
+  }
+
+  bool read(std::vector<WindowSummary>& block) override {
+    block.clear();
+    return false;
+  }
+
+  void rewind() override {
+    file_.rdbuf()->pubseekpos(0);
+    row_ = 0;
+    next_record();
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const { throw Error("row " + std::to_string(row_) + ": " + cause); }
+
+  [[nodiscard]] std::optional<std::size_t> place_of(const std::string& name) const {
+    const auto found = std::find(header_.begin(), header_.end(), name);
+    if (found == header_.end()) return {};
+    return found - header_.begin();
+  }
+
+  /// Reads the next record that is not empty into cells_.
+  bool next_record() {
+    constexpr std::size_t longest_record = 1 << 20;
+    std::streambuf& in = *file_.rdbuf();
+    cells_.assign(1, "");
+    ++row_;
+    bool quoted = false;
+    std::size_t length = 0;
+    for (int letter = in.sbumpc(); letter != EOF; letter = in.sbumpc()) {
+      if (!quoted && (letter == '\n' || letter == '\r')) {
+        if (length > 0) break;
+        continue;
+      }
+      if (++length > longest_record) fail("too long to be part of a result");
+      if (letter == '"' && !(quoted && in.sgetc() == '"')) {
+        quoted = !quoted;
+      } else if (letter == ',' && !quoted) {
+        cells_.emplace_back();
+      } else {
+        cells_.back() += static_cast<char>(letter == '"' ? in.sbumpc() : letter);
+      }
+    }
+    return length > 0;
+  }
+
+  /// An empty cell is how pandas writes NaN.
+  [[nodiscard]] double number_at(std::size_t place) const {
+    const std::string_view cell = trim(cells_[place]);
+    double value = missing;
+    if (cell.empty()) return value;
+    const auto parsed = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+    if (parsed.ec != std::errc() || parsed.ptr != cell.data() + cell.size()) {
+      fail(header_[place] + " is " + excerpt(cell) + ", not a number");
+    }
+    return value;
+  }
+
+  Atom parse_atom() {
+    if (cells_.size() != header_.size()) fail("it does not have as many cells as the header");
+    Atom atom;
+    atom.error = {missing, missing, missing, missing, missing, missing};
+    atom.channel = channel_named(to_utf8(csv_original_text(cells_[*places_[0]])));
+    for (std::size_t i = 1; i < places_.size(); ++i) {
+      if (places_[i]) atom_columns()[i].assign(&atom, number_at(*places_[i]));
+    }
+    return atom;
+  }
+
+  std::uint32_t channel_named(const std::string& name) {
+    const auto known = numbers_.emplace(name, info_.channels.size());
+    if (!known.second) return known.first->second;
+    ResultChannel& channel = info_.channels.emplace_back();
+    channel.name = name;
+    const auto stated_rate = place_of("rate_hz");
+    if (!stated_rate && !rate_) throw Error("it has no rate_hz column; give --rate");
+    channel.rate = stated_rate ? number_at(*stated_rate) : *rate_;
+    if (const auto place = place_of("amplitude_unit")) channel.unit = to_utf8(csv_original_text(cells_[*place]));
+    if (const auto place = place_of("complex")) channel.is_complex = number_at(*place) == 1;
+    return known.first->second;
+  }
+
+  std::ifstream file_;
+  std::optional<double> rate_;
+  ResultInfo info_;
+  std::vector<std::string> header_;
+  std::vector<std::optional<std::size_t>> places_;  ///< of atom_columns() in the header
+  std::map<std::string, std::uint32_t> numbers_;
+  std::vector<std::string> cells_;
+  std::size_t row_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultWriter> create_csv_result(const std::string& path) { return std::make_unique<CsvWriter>(path); }
+
+std::unique_ptr<ResultReader> open_csv_result(const std::string& path, std::optional<double> rate) {
+  return std::make_unique<CsvReader>(path, rate);
+}
+
+}  // namespace act::data

@@ -1,0 +1,263 @@
+#include "data/results/metadata.hpp"
+
+#include "data/text.hpp"
+
+#include <act/error.hpp>
+
+#include <cmath>
+#include <limits>
+#include <map>
+#include <type_traits>
+
+namespace act::data {
+namespace {
+
+constexpr const char* format_name = "act-result";
+using Counts = std::vector<std::int64_t>;
+
+/// Saver and Loader offer the same calls, so that the layout is written down once, in describe().
+class Saver {
+ public:
+  Metadata values;
+
+  template <class Value>
+  void field(const std::string& name, const Value& value) {
+    if constexpr (std::is_enum_v<Value>) {
+      values.emplace_back(name, std::string(to_string(value)));
+    } else if constexpr (std::is_integral_v<Value> && !std::is_same_v<Value, bool>) {
+      values.emplace_back(name, static_cast<std::int64_t>(value));
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+      values.emplace_back(name, to_utf8(value));
+    } else {
+      values.emplace_back(name, value);
+    }
+  }
+
+  /// A value for other programs' convenience, which is not read back.
+  template <class Value>
+  void derived(const std::string& name, const Value& value) {
+    field(name, value);
+  }
+
+  template <class Value>
+  bool present(const std::string&, const std::optional<Value>& value) {
+    return value.has_value();
+  }
+
+  template <class Item>
+  bool has_item(const std::string&, const std::vector<Item>& items, std::size_t index) {
+    return index < items.size();
+  }
+};
+
+class Loader {
+ public:
+  explicit Loader(const Metadata& metadata) {
+    for (const auto& [name, value] : metadata) values_[name] = &value;
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const { return values_.count(name) != 0; }
+
+  template <class Value>
+  void field(const std::string& name, Value& value) const {
+    if (!has(name)) throw Error("the result lacks " + name);
+    const auto convert_into = [&value](const auto& stored) { return convert(stored, value); };
+    if (!std::visit(convert_into, *values_.at(name))) throw Error(name + " has a value of the wrong kind");
+  }
+
+  template <class Value>
+  void derived(const std::string&, const Value&) const {}
+
+  template <class Value>
+  bool present(const std::string& name, std::optional<Value>& value) const {
+    if (has(name)) value.emplace();
+    return has(name);
+  }
+
+  template <class Item>
+  bool has_item(const std::string& name, std::vector<Item>& items, std::size_t) const {
+    if (has(name)) items.emplace_back();
+    return has(name);
+  }
+
+ private:
+  /// JSON does not tell 256 from 256.0, nor HDF5 true from 1.
+  template <class From, class To>
+  static bool convert(const From& from, To& to) {
+    if constexpr (std::is_same_v<From, To>) {
+      to = from;
+      return true;
+    } else if constexpr (std::is_arithmetic_v<From> && std::is_arithmetic_v<To>) {
+      const auto number = static_cast<double>(from);
+      if (std::is_integral_v<To> && !(number >= static_cast<double>(std::numeric_limits<To>::lowest()) &&
+                                      number <= std::min(static_cast<double>(std::numeric_limits<To>::max()), 9e18))) {
+        return false;
+      }
+      to = static_cast<To>(from);
+      return true;
+    } else if constexpr (std::is_same_v<From, std::string> && std::is_enum_v<To>) {
+      to = from_string<To>(from);
+      return true;
+    } else {
+      return false;
+    }
+  }
+
+  template <class From, class To>
+  static bool convert(const std::vector<From>& from, std::vector<To>& to) {
+    to.resize(from.size());
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      if (!convert(from[i], to[i])) return false;
+    }
+    return true;
+  }
+
+  std::map<std::string, const MetadataValue*> values_;
+};
+
+template <class Archive, class Number>
+void describe_numbers(Archive& archive, const std::string& name, std::vector<Number>& numbers) {
+  Counts counts(numbers.begin(), numbers.end());
+  archive.field(name, counts);
+  numbers.assign(counts.begin(), counts.end());
+}
+
+template <class Archive>
+void describe_range(Archive& archive, const std::string& name, std::optional<Range>& range) {
+  if (!archive.present(name, range)) return;
+  std::vector<double> ends{range->low, range->high};
+  archive.field(name, ends);
+  if (ends.size() != 2) throw Error(name + " is not a pair of numbers");
+  // An open end is infinite, which JSON stores as null.
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  range = Range{std::isnan(ends[0]) ? -infinity : ends[0], std::isnan(ends[1]) ? infinity : ends[1]};
+}
+
+template <class Archive>
+void describe(Archive& archive, Options& options) {
+  archive.field("options/window", options.window);
+  if (archive.present("options/overlap", options.overlap)) archive.field("options/overlap", *options.overlap);
+  archive.field("options/order", options.order);
+  archive.field("options/stop_at_noise", options.stop_at_noise);
+  if (archive.present("options/snr_db", options.snr)) archive.field("options/snr_db", *options.snr);
+  archive.field("options/effort", options.effort);
+  describe_range(archive, "options/frequency_hz", options.frequency);
+  describe_range(archive, "options/width_s", options.width);
+  describe_range(archive, "options/chirp_hz_per_s", options.chirp);
+  archive.field("options/detrend", options.detrend);
+  archive.field("options/whiten", options.whiten);
+  if (archive.present("options/grid", options.grid)) {
+    std::string spec = options.grid->to_string();
+    archive.field("options/grid", spec);
+    options.grid = Grid::parse(spec);
+  }
+  archive.field("options/phase", options.phase);
+  archive.field("options/refine", options.refine);
+  archive.field("options/backend", options.backend);
+  archive.field("options/threads", options.threads);
+  archive.field("options/batch", options.batch);
+  archive.field("options/precision", options.precision);
+  describe_numbers(archive, "options/devices", options.devices);
+}
+
+template <class Archive>
+void describe_gaps(Archive& archive, const std::string& at, std::vector<Gap>& gaps) {
+  Counts firsts;
+  Counts lengths;
+  for (const Gap& gap : gaps) {
+    firsts.push_back(gap.first_sample);
+    lengths.push_back(gap.length);
+  }
+  archive.field(at + "gap_first_sample", firsts);
+  archive.field(at + "gap_samples", lengths);
+  if (firsts.size() != lengths.size()) throw Error(at + "gap_samples does not match gap_first_sample");
+  gaps.resize(firsts.size());
+  for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] = {firsts[i], lengths[i]};
+}
+
+template <class Archive>
+void describe(Archive& archive, const std::string& at, ResultChannel& channel) {
+  archive.field(at + "name", channel.name);
+  archive.field(at + "unit", channel.unit);
+  archive.derived(at + "amplitude_unit", channel.amplitude_unit());
+  archive.field(at + "rate_hz", channel.rate);
+  archive.field(at + "complex", channel.is_complex);
+  describe_numbers(archive, at + "source_channels", channel.source_channels);
+  archive.field(at + "window", channel.window);
+  archive.field(at + "first_sample", channel.first_sample);
+  archive.field(at + "samples", channel.length);
+  describe_gaps(archive, at, channel.gaps);
+  archive.field(at + "atoms", channel.atoms);
+  archive.field(at + "windows", channel.windows);
+  archive.field(at + "signal_energy", channel.signal_energy);
+  archive.field(at + "residual_energy", channel.residual_energy);
+  archive.derived(at + "snr_db", channel.snr());
+  if (!archive.present(at + "whitening/gain", channel.whitening)) return;
+  Whitening& whitening = *channel.whitening;
+  double real = whitening.offset.real();
+  double imaginary = whitening.offset.imag();
+  archive.field(at + "whitening/offset", real);
+  archive.field(at + "whitening/offset_imag", imaginary);
+  archive.derived(at + "whitening/segment", whitening.segment());
+  archive.field(at + "whitening/noise", whitening.noise);
+  archive.field(at + "whitening/gain", whitening.gain);
+  whitening.offset = {real, imaginary};
+  whitening.rate = channel.rate;
+  whitening.complex = channel.is_complex;
+}
+
+template <class Archive>
+void describe(Archive& archive, ResultInfo& info) {
+  archive.derived("format", std::string(format_name));
+  archive.derived("format_version", result_format_version);
+  archive.field("program", info.program);
+  archive.field("source", info.source);
+  archive.field("source_format", info.source_format);
+  archive.field("flags", info.flags);
+  archive.field("fingerprint", info.fingerprint);
+  archive.field("hardware", info.hardware);
+  archive.derived("snr_db", info.snr());
+  for (std::string& warning : info.warnings) warning = to_utf8(warning);
+  archive.field("warnings", info.warnings);
+  describe(archive, info.options);
+  archive.field("options/dictionary", info.dictionary);
+  archive.field("timing/search_s", info.timing.search);
+  archive.field("timing/refine_s", info.timing.refine);
+  archive.field("timing/fit_s", info.timing.total);
+  archive.field("timing/elapsed_s", info.elapsed);
+  for (std::size_t i = 0;; ++i) {
+    const std::string at = "channels/" + std::to_string(i) + "/";
+    if (!archive.has_item(at + "name", info.channels, i)) break;
+    describe(archive, at, info.channels[i]);
+  }
+}
+
+}  // namespace
+
+Metadata to_metadata(const ResultInfo& info) {
+  Saver saver;
+  ResultInfo copy = info;
+  describe(saver, copy);
+  return std::move(saver.values);
+}
+
+ResultInfo from_metadata(const Metadata& metadata) {
+  const Loader loader(metadata);
+  std::string format;
+  if (loader.has("format")) loader.field("format", format);
+  if (format != format_name) throw Error("not a result; 'act transform FILE -o result.h5' makes one");
+  int version = 0;
+  loader.field("format_version", version);
+  if (version < 1 || version > result_format_version) {
+    throw Error("its format version is " + std::to_string(version) + ", which needs a newer act");
+  }
+  ResultInfo info;
+  describe(loader, info);
+  if (!info.channels.empty()) {
+    info.options.rate = info.channels.front().rate;
+    info.options.complex = info.channels.front().is_complex;
+  }
+  return info;
+}
+
+}  // namespace act::data

@@ -1,0 +1,163 @@
+#include "data/results/result_file.hpp"
+
+#include "data/atomic_file.hpp"
+#include "data/results/formats.hpp"
+
+#include <act/error.hpp>
+
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <type_traits>
+
+namespace act::data {
+namespace {
+
+constexpr std::int64_t most_samples = std::int64_t{1} << 52;
+
+double snr_of(double signal_energy, double residual_energy) {
+  WindowSummary whole;
+  whole.signal_energy = signal_energy;
+  whole.residual_energy = residual_energy;
+  return whole.snr();
+}
+
+void check(const ResultChannel& channel) {
+  const auto in_range = [](std::int64_t samples) { return samples >= 0 && samples <= most_samples; };
+  bool valid =
+      std::isfinite(channel.rate) && channel.rate > 0 && in_range(channel.first_sample) && in_range(channel.length);
+  std::int64_t last_end = channel.first_sample;
+  for (const Gap& gap : channel.gaps) {
+    valid = valid && in_range(gap.first_sample) && in_range(gap.length) && gap.first_sample >= last_end;
+    if (valid) last_end = gap.end();
+  }
+  if (!valid) throw Error("channel '" + channel.name + "' has an impossible rate, length or gap");
+}
+
+std::string head_of(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored)) {
+    throw Error("a result must be an ordinary file");
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw Error(std::string("cannot open: ") + std::strerror(errno));
+  std::string head(256, ' ');
+  file.read(head.data(), static_cast<std::streamsize>(head.size()));
+  return head;
+}
+
+std::unique_ptr<ResultReader> open_by_content(const std::string& path, std::optional<double> rate) {
+  const std::string head = head_of(path);
+  if (head.starts_with("\x89HDF")) return open_hdf5_result(path);
+  const std::size_t first = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  if (first == std::string::npos) throw Error("the file is empty");
+  return head[first] == '{' ? open_json_result(path) : open_csv_result(path, rate);
+}
+
+/// Names the file in every error, and passes on only rows that are safe to use.
+class CheckedReader final : public ResultReader {
+ public:
+  CheckedReader(std::string path, std::optional<double> rate) : path_(std::move(path)) {
+    naming_the_file([&] {
+      reader_ = open_by_content(path_, rate);
+      for (const ResultChannel& channel : reader_->info().channels) check(channel);
+    });
+  }
+
+  [[nodiscard]] const ResultInfo& info() const override { return reader_->info(); }
+  bool read(std::vector<Atom>& block) override { return read_rows(block); }
+  bool read(std::vector<WindowSummary>& block) override { return read_rows(block); }
+  void rewind() override { reader_->rewind(); }
+
+ private:
+  template <class Step>
+  void naming_the_file(Step step) const {
+    try {
+      step();
+    } catch (const Error& error) {
+      throw Error(path_ + ": " + error.what());
+    }
+  }
+
+  template <class Row>
+  bool read_rows(std::vector<Row>& block) {
+    naming_the_file([&] {
+      reader_->read(block);
+      for (const Row& row : block) {
+        if (row.channel >= info().channels.size()) throw Error("a row belongs to a channel that is not listed");
+        if (!std::isfinite(row.start) || !std::isfinite(row.end)) throw Error("a row lacks its start_s or end_s");
+        if constexpr (std::is_same_v<Row, WindowSummary>) {
+          if (row.stop > StopReason::silent) throw Error("a window has an unknown reason to stop");
+        }
+      }
+    });
+    return !block.empty();
+  }
+
+  std::string path_;
+  std::unique_ptr<ResultReader> reader_;
+};
+
+}  // namespace
+
+double ResultChannel::snr() const { return snr_of(signal_energy, residual_energy); }
+
+std::uint64_t ResultInfo::atoms() const {
+  std::uint64_t count = 0;
+  for (const ResultChannel& channel : channels) count += channel.atoms;
+  return count;
+}
+
+double ResultInfo::snr() const {
+  double signal = 0;
+  double residual = 0;
+  for (const ResultChannel& channel : channels) {
+    signal += channel.signal_energy;
+    residual += channel.residual_energy;
+  }
+  return snr_of(signal, residual);
+}
+
+std::unique_ptr<ResultWriter> create_result(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (path == "-" || extension == ".csv") return create_csv_result(path);
+  if (extension == ".json") return create_json_result(path);
+  if (extension == ".h5" || extension == ".hdf5") return create_hdf5_result(path);
+  throw OptionError(path + ": a result's name ends in .csv, .json or .h5; '-o -' writes CSV to standard output");
+}
+
+std::unique_ptr<ResultReader> open_result(const std::string& path, std::optional<double> rate) {
+  return std::make_unique<CheckedReader>(path, rate);
+}
+
+bool is_result_file(const std::string& path) {
+  try {
+    if (head_of(path).find("channel,start_s,end_s,time_s,frequency_hz") != std::string::npos) return true;
+    return open_by_content(path, {}) != nullptr;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+Result read_all(ResultReader& reader) {
+  Result result;
+  const auto read_into = [&reader](auto& rows) {
+    for (auto block = rows; reader.read(block);) rows.insert(rows.end(), block.begin(), block.end());
+  };
+  reader.rewind();
+  read_into(result.atoms);
+  read_into(result.windows);
+  result.timing = reader.info().timing;
+  return result;
+}
+
+void save_result(const std::string& path, const ResultInfo& info, const Result& result) {
+  const auto writer = create_result(path);
+  writer->begin(info);
+  writer->write(result);
+  writer->commit(info);
+}
+
+}  // namespace act::data
