@@ -25,7 +25,23 @@ add_library(act_data STATIC
   readers/sample_type.cpp
   readers/watch.cpp
   readers/wav_header.cpp
+  readers/text/cadence.cpp
+  readers/text/cells.cpp
+  readers/text/clock.cpp
+  readers/text/devices.cpp
+  readers/text/dialect.cpp
+  readers/text/head.cpp
+  readers/text/header.cpp
+  readers/text/lines.cpp
+  readers/text/pass.cpp
+  readers/text/preamble.cpp
+  readers/text/roles.cpp
+  readers/text/rows.cpp
+  readers/text/shape.cpp
+  readers/text/stamps.cpp
   readers/text/table.cpp
+  readers/text/timeline.cpp
+  readers/text/transposed.cpp
 )
 act_configure_target(act_data)
 target_include_directories(act_data SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})

@@ -9,6 +9,8 @@ namespace act::data {
 
 inline constexpr std::size_t max_channels = 10'000;
 inline constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
+/// A table with one row a channel has to be held whole.
+inline constexpr std::size_t max_transposed_bytes = std::size_t{64} << 20;
 inline constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t max_hdf5_chunk_bytes = std::size_t{1} << 30;
 /// All the gaps of one channel together. Beyond this a time stamp is more likely wrong than the pause real.

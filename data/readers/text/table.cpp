@@ -1,31 +1,163 @@
-#include <algorithm>
-#include <sstream>
+#include <act/error.hpp>
 
-#include "data/readers/array.hpp"
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/readers/limits.hpp"
+#include "data/readers/names.hpp"
+#include "data/readers/text/dialect.hpp"
+#include "data/readers/text/head.hpp"
+#include "data/readers/text/pass.hpp"
+#include "data/readers/text/stamps.hpp"
+#include "data/readers/text/transposed.hpp"
 
 namespace act::data {
+namespace {
 
-// Plain tables of numbers.
-std::unique_ptr<Reader> open_text(Input input, const ReadOptions& options) {
-  input.make_seekable();
-  std::string text = input.bytes_at(0, input.size());
-  std::replace(text.begin(), text.end(), ',', ' ');
-  std::istringstream lines(text);
-  std::vector<double> all;
-  std::uint64_t rows = 0;
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    const std::size_t had = all.size();
-    for (double value = 0; fields >> value;) all.push_back(value);
-    rows += all.size() > had ? 1 : 0;
+class TableReader final : public Reader {
+ public:
+  TableReader(Lines lines, std::span<const std::string> head, const Dialect& dialect, const ReadOptions& options,
+              std::vector<std::string> warnings)
+      : lines_(std::move(lines)), shape_(TableShape::of(head, dialect, warnings)) {
+    info_.format = "text";
+    info_.warnings = std::move(warnings);
+    timing_ = assign_roles(shape_, head, options, info_.warnings);
+    ChannelInfo model;
+    if (lines_.is_pipe()) {
+      model.rate = rate_from_head(head, options);
+    } else {
+      // The rate is fitted to the whole column, and a fault in the last line should show before the work begins.
+      model = survey(options);
+    }
+    list_channels(model);
+    pass_.emplace(lines_, shape_, timing_, options, lines_.is_pipe() ? info_.warnings : repeated_warnings_);
   }
-  StoredArray array;
-  array.set_shape({rows, rows > 0 ? all.size() / rows : 0}, options.layout);
-  array.read = [all](const Slab& slab, std::span<double> values) {
-    std::copy_n(&all[slab.row * slab.columns], values.size(), values.begin());
-  };
-  auto reader = open_array(array, Layout::columns, {});
-  reader->description().format = "text";
+
+  bool read(std::span<const std::size_t> channels, Blocks& blocks) override {
+    const std::size_t most = block_length(channels.size());
+    std::size_t count = 0;
+    while (count < most) {
+      if (!step_) step_ = pass_->next(count == 0);
+      if (!step_) break;
+      if (step_->lost > 0) {
+        const std::size_t part = std::min<std::uint64_t>(step_->lost, most - count);
+        count += part;
+        step_->lost -= part;
+        for (auto& block : blocks) block.resize(count, std::numeric_limits<double>::quiet_NaN());
+        continue;
+      }
+      for (std::size_t i = 0; i < channels.size(); ++i) blocks[i].push_back(step_->values[columns_[channels[i]]]);
+      ++count;
+      step_.reset();
+    }
+    return count > 0;
+  }
+
+ private:
+  ChannelInfo survey(const ReadOptions& options) {
+    std::vector<std::size_t> empty_so_far;
+    for (std::size_t j = 0; j < shape_.columns.size(); ++j) {
+      if (shape_.columns[j].content == Column::Content::nothing) empty_so_far.push_back(j);
+    }
+    Pass pass(lines_, shape_, timing_, options, info_.warnings);
+    std::uint64_t length = 0;
+    while (const auto step = pass.next(true)) {
+      length += step->lost + 1;
+      for (const std::size_t j : empty_so_far) {
+        if (std::isnan(step->values[j]) || shape_.columns[j].content == Column::Content::numbers) continue;
+        shape_.columns[j].content = Column::Content::numbers;
+        if (shape_.columns[j].is_signal || role_of(shape_.columns[j].name) != Role::signal) continue;
+        info_.warnings.push_back(
+            fmt::format("column {} is nearly or at first empty and is left out; --channels reads it", j + 1));
+      }
+    }
+    ChannelInfo model;
+    model.length = length;
+    model.rate = rate_from(pass.timeline(), options);
+    return model;
+  }
+
+  double rate_from_head(std::span<const std::string> head, const ReadOptions& options) {
+    std::optional<Timeline> timeline;
+    if (timing_.cadence && timing_.time_column)
+      timeline.emplace(*timing_.cadence).run(head_stamps(shape_, head, *timing_.time_column));
+    return rate_from(timeline, options);
+  }
+
+  double rate_from(const std::optional<Timeline>& timeline, const ReadOptions& options) {
+    const double stated = shape_.stated_rate;
+    if (!timeline || !timing_.cadence || timing_.counter_column || timing_.unit_seconds == 0) return stated;
+    const double fitted = timeline->rate(timing_.unit_seconds);
+    if (!std::isnormal(fitted)) return stated;
+    const double spread = timeline->spread();
+    if (spread > 2 && (spread > 4 * timing_.cadence->jitter + 2 || spread / fitted > 1.5)) {
+      info_.warnings.push_back(
+          fmt::format("the rows are not evenly spaced: at {:.6g} Hz some lie {:.2g} s from their time stamps", fitted,
+                      spread / 2 / fitted));
+    }
+    if (stated > 0 && !options.rate && std::abs(fitted / stated - 1) > 0.02) {
+      info_.warnings.push_back(fmt::format(
+          "the header says {:.6g} Hz, which is used, but the time column gives {:.6g} Hz; --rate settles it", stated,
+          fitted));
+    }
+    return stated > 0 ? stated : fitted;
+  }
+
+  /// The signals come first, so that channel 1 is the first signal wherever the time stands.
+  void list_channels(const ChannelInfo& model) {
+    const auto is_listed = [](const Column& column) {
+      return column.is_signal || column.content == Column::Content::numbers;
+    };
+    for (std::size_t j = 0; j < shape_.columns.size(); ++j) {
+      if (is_listed(shape_.columns[j])) columns_.push_back(j);
+    }
+    const auto others = std::stable_partition(columns_.begin(), columns_.end(),
+                                              [&](std::size_t j) { return shape_.columns[j].is_signal; });
+    for (const std::size_t j : columns_) {
+      const Column& column = shape_.columns[j];
+      ChannelInfo channel = model;
+      channel.name = !column.name.empty()       ? column.name
+                     : others == columns_.end() ? fmt::format("ch{}", info_.channels.size())
+                                                : fmt::format("col{}", j);
+      channel.label = column.label;
+      channel.unit = column.unit;
+      channel.is_signal = column.is_signal;
+      channel.rails = column.rails;
+      info_.channels.push_back(std::move(channel));
+    }
+  }
+
+  Lines lines_;
+  TableShape shape_;
+  Timing timing_;
+  std::vector<std::size_t> columns_;  // of each channel
+  std::vector<std::string> repeated_warnings_;
+  std::optional<Pass> pass_;
+  std::optional<Pass::Step> step_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_text(Input input, const ReadOptions& options) {
+  Lines lines(std::move(input));
+  const std::vector<std::string> head = read_head(lines, options);
+  std::vector<std::string> warnings;
+  const Dialect dialect = detect_dialect(head, options, warnings);
+  const bool is_by_rows = options.layout == Layout::rows || options.layout == Layout::flat;
+  if (is_by_rows && !lines.has_ended()) {
+    throw Error(fmt::format("a table read by rows may be {} MiB at most; save it with one column a channel, or as NPY",
+                            max_transposed_bytes >> 20));
+  }
+  if (!is_by_rows && !(options.layout == Layout::automatic && lines.has_ended() && looks_transposed(head, dialect))) {
+    return std::make_unique<TableReader>(std::move(lines), head, dialect, options, std::move(warnings));
+  }
+  auto reader = open_transposed(head, dialect, is_by_rows ? options.layout : Layout::rows);
+  if (!is_by_rows && reader->info().channels.size() > 1) {
+    warnings.emplace_back("the table is much wider than long, so each row is read as a channel; see --layout");
+  }
+  reader->description().warnings = std::move(warnings);
   return reader;
 }
 

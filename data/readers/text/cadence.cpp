@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "data/readers/text/timeline.hpp"
+
+namespace act::data {
+namespace {
+
+std::vector<double> slopes_over(std::span<const double> stamps, std::size_t lag) {
+  std::vector<double> slopes;
+  for (std::size_t i = lag; i < stamps.size(); ++i)
+    slopes.push_back((stamps[i] - stamps[i - lag]) / static_cast<double>(lag));
+  return slopes;
+}
+
+double quantile(std::vector<double> values, double share) {
+  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+double mean_within(const std::vector<double>& values, double low, double high) {
+  double sum = 0;
+  double count = 0;
+  for (const double value : values) {
+    if (value < low || value > high) continue;
+    sum += value;
+    ++count;
+  }
+  return sum / count;
+}
+
+/// At 800 Hz, stamps in whole milliseconds step by 1, 1, 1, 2. Lost rows do not come so evenly.
+bool is_rounding_pattern(const std::vector<double>& steps, double usual) {
+  if (std::abs(std::remainder(std::log10(usual), 1)) > 1e-3) return false;
+  std::vector<double> distances;
+  std::size_t previous = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (std::abs(steps[i] / usual - 2) < 0.01) distances.push_back(static_cast<double>(i - std::exchange(previous, i)));
+  }
+  if (distances.size() < 6) return false;
+  distances.erase(distances.begin());
+  return quantile(distances, 0.95) - quantile(distances, 0.05) <= 1 && quantile(distances, 0.5) <= 50;
+}
+
+/// How far stamps commonly fall back against a steady clock. Gaps only push them on, so they do not count.
+double jitter_of(std::span<const double> stamps, const Cadence& cadence) {
+  std::vector<double> falls;
+  double peak = 0;
+  for (std::size_t i = 0; i < stamps.size(); ++i) {
+    const double lead = (stamps[i] - stamps[0]) / cadence.period - static_cast<double>(i);
+    if (i % cadence.window == 0) {
+      falls.push_back(0);
+      peak = lead;
+    }
+    peak = std::max(peak, lead);
+    falls.back() = std::max(falls.back(), peak - lead);
+  }
+  return 1.25 * quantile(falls, 0.9);
+}
+
+/// Looks across enough rows to span whole batches.
+Cadence uneven_cadence(std::span<const double> stamps) {
+  const std::size_t longest = std::max<std::size_t>(stamps.size() / 3, 1);
+  for (std::size_t lag = std::min<std::size_t>(32, longest);; lag *= 2) {
+    const auto slopes = slopes_over(stamps, lag);
+    const double low = quantile(slopes, 0.05);
+    const double high = quantile(slopes, 0.95);
+    if (high < 1.9 * low) return {mean_within(slopes, low, high), 0, 2 * lag + 2};
+    if (2 * lag > longest) return {mean_within(slopes, low, 3 * std::abs(quantile(slopes, 0.5))), 0, 2 * lag + 2};
+  }
+}
+
+}  // namespace
+
+std::optional<Cadence> Cadence::of(std::span<const double> stamps, double stated_period) {
+  if (stamps.size() < 2) return {};
+  const auto steps = slopes_over(stamps, 1);
+  const double usual = quantile(steps, 0.5);
+  if (usual < 0 && quantile(steps, 0.75) < 0) return Cadence{usual};
+  const auto short_steps = static_cast<std::size_t>(
+      std::count_if(steps.begin(), steps.end(), [&](double step) { return step < 0.55 * usual; }));
+  const bool is_even = usual > 0 && short_steps <= steps.size() / 500 + (steps.size() >= 8 ? 2 : 0) &&
+                       (std::abs(stated_period / usual - 1) < 0.01 || !is_rounding_pattern(steps, usual));
+
+  Cadence cadence = is_even ? Cadence{mean_within(steps, 0.55 * usual, 1.55 * usual)} : uneven_cadence(stamps);
+  if (!std::isnormal(cadence.period)) return {};
+  // A better period finds the gaps better, and the other way about.
+  for (int round = 0; round < 3 && cadence.period > 0; ++round) {
+    if (!is_even) cadence.jitter = jitter_of(stamps, cadence);
+    Timeline timeline(cadence);
+    timeline.run(stamps);
+    cadence.period = timeline.period();
+  }
+  return cadence;
+}
+
+}  // namespace act::data

@@ -1,0 +1,65 @@
+#include "data/readers/text/devices.hpp"
+
+#include <algorithm>
+
+#include "data/readers/names.hpp"
+#include "data/readers/text/preamble.hpp"
+
+namespace act::data {
+namespace {
+
+// Just inside what each can store, in microvolts; the Cyton's at its default gain.
+constexpr Range muse_rails{-999.9, 999.5};
+constexpr Range mind_monitor_rails{0.01, 1682.8};
+constexpr Range cyton_rails{-187499, 187499};
+
+void mark_electrode(Column& column, Range rails) {
+  column.is_signal = true;
+  column.unit = "uV";
+  column.rails = rails;
+}
+
+template <class Test>
+bool mark_electrodes(TableShape& shape, Range rails, Test is_electrode) {
+  bool is_found = false;
+  for (Column& column : shape.columns) {
+    if (!is_electrode(lowercase(column.name))) continue;
+    mark_electrode(column, rails);
+    is_found = true;
+  }
+  return is_found;
+}
+
+bool has_column(const TableShape& shape, std::string_view letters) {
+  return std::any_of(shape.columns.begin(), shape.columns.end(),
+                     [&](const Column& column) { return letters_of(column.name) == letters; });
+}
+
+/// The older layout names nothing: a counter, the electrodes, three accelerometers, then perhaps the time.
+bool recognise_older_openbci(TableShape& shape, std::span<const std::string> above) {
+  const auto names_maker = [](const std::string& line) { return lowercase(line).find("openbci") != std::string::npos; };
+  if (shape.has_header || shape.columns.size() < 5 || std::none_of(above.begin(), above.end(), names_maker))
+    return false;
+  double count = shape.columns.size() >= 20 ? 16 : shape.columns.size() >= 12 ? 8 : 4;
+  for (const std::string& line : above) count = channel_count_stated_in(line).value_or(count);
+  for (std::size_t j = 1; j < shape.columns.size() && static_cast<double>(j) <= count; ++j) {
+    if (shape.columns[j].content == Column::Content::numbers) mark_electrode(shape.columns[j], cyton_rails);
+  }
+  shape.columns[0].name = "Sample Index";
+  return true;
+}
+
+}  // namespace
+
+bool recognise_device(TableShape& shape, std::span<const std::string> head) {
+  const auto is_muse_site = [](std::string_view name) { return is_one_of(name, {"tp9", "af7", "af8", "tp10"}); };
+  const auto is_raw_site = [&](std::string_view name) {
+    return name.starts_with("raw_") && is_muse_site(name.substr(4));
+  };
+  return mark_electrodes(shape, mind_monitor_rails, is_raw_site) ||
+         (has_column(shape, "rightaux") && mark_electrodes(shape, muse_rails, is_muse_site)) ||
+         mark_electrodes(shape, cyton_rails, [](std::string_view name) { return name.starts_with("exg channel"); }) ||
+         recognise_older_openbci(shape, head.first(shape.first_row));
+}
+
+}  // namespace act::data

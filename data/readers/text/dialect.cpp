@@ -1,0 +1,135 @@
+#include "data/readers/text/dialect.hpp"
+
+#include <act/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/readers/text/clock.hpp"
+
+namespace act::data {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+using Sample = std::vector<std::string_view>;
+
+/// Lines from all over the head, each of bounded length.
+Sample sample_of(std::span<const std::string> lines) {
+  constexpr std::size_t most_lines = 200;
+  constexpr std::size_t most_bytes = 1024;
+  Sample all;
+  for (const std::string_view line : lines) {
+    if (trim(line).empty() || is_comment(line)) continue;
+    const std::size_t cut = line.size() <= most_bytes ? npos : line.find_last_of(";\t| ", most_bytes);
+    all.push_back(line.substr(0, line.size() <= most_bytes || cut != npos ? cut : line.rfind(',', most_bytes)));
+  }
+  Sample sample;
+  for (std::size_t i = 0; i < all.size(); i += all.size() / most_lines + 1) sample.push_back(all[i]);
+  return sample;
+}
+
+/// The share of a line's characters that lie in values.
+double share_of_values(std::string_view line, const Dialect& dialect) {
+  double in_values = 0;
+  double in_words = 0;
+  for (const std::string_view field : split_fields(line, dialect)) {
+    const Cell::Kind kind = Cell::parse(field, dialect).kind;
+    const bool is_value = kind == Cell::Kind::number || kind == Cell::Kind::missing || ClockTime::parse(field);
+    (is_value ? in_values : in_words) +=
+        static_cast<double>(std::count_if(field.begin(), field.end(), [](char c) { return c != ' '; }));
+  }
+  return in_values > 0 ? in_values / (in_values + in_words) : 0;
+}
+
+/// Titles and headers would favour the dialect that finds a number in them, so only the later lines count.
+double score(const Sample& sample, const Dialect& dialect) {
+  double total = 0;
+  for (const std::string_view line : std::span(sample).subspan(sample.size() / 4))
+    total += share_of_values(line, dialect);
+  return total;
+}
+
+/// "12,5" on every line: one column with decimal commas, or two of whole numbers?
+bool is_one_column(const Sample& sample, const Dialect& columns) {
+  std::size_t counted_rows = 0;
+  std::size_t pairs = 0;
+  std::size_t singles = 0;
+  std::optional<bool> header_says;
+  double previous = 0;
+  std::string_view example;
+  for (const std::string_view line : sample) {
+    const auto fields = split_fields(line, columns);
+    if (fields.empty()) continue;
+    const Cell first = Cell::parse(fields[0], columns);
+    if (first.kind == Cell::Kind::word && pairs + singles == 0) header_says = fields.size() == 1;
+    if (first.kind != Cell::Kind::number) continue;
+    if (fields.size() == 1) {
+      ++singles;
+      continue;
+    }
+    if (fields[0] == "-0" || (fields[1].size() > 1 && fields[1][0] == '0') || lowercase(fields[1]).find('e') != npos)
+      return true;
+    counted_rows += pairs++ > 0 && first.value > previous ? 1 : 0;
+    previous = first.value;
+    example = line;
+  }
+  if (pairs == 0) return true;
+  if (header_says) return *header_says;
+  if (singles == 0 && pairs > 3 && counted_rows + 1 == pairs) return false;
+  if (singles > 1) return true;
+  throw Error(fmt::format("{} may be one number or two; give --decimal comma or --delimiter comma", excerpt(example)));
+}
+
+bool has_mark(const Sample& sample, const Dialect& dialect, char mark) {
+  return std::any_of(sample.begin(), sample.end(), [&](std::string_view line) {
+    const auto fields = split_fields(line, dialect);
+    return std::any_of(fields.begin(), fields.end(), [&](std::string_view field) {
+      return field.find(mark) != npos && Cell::parse(field, dialect).kind == Cell::Kind::number;
+    });
+  });
+}
+
+}  // namespace
+
+Dialect detect_dialect(std::span<const std::string> lines, const ReadOptions& options,
+                       std::vector<std::string>& warnings) {
+  const Sample sample = sample_of(lines);
+  const auto occurs = [&](char c) {
+    const auto later = std::span(sample).subspan(sample.size() / 4);
+    return std::any_of(later.begin(), later.end(), [c](std::string_view line) { return line.find(c) != npos; });
+  };
+  // The likelier come first, and a later one has to be better.
+  Dialect best{options.delimiter.value_or(';'), options.decimal.value_or('.')};
+  double best_score = 0;
+  for (const bool is_grouped : {false, true}) {
+    for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
+      if (options.delimiter ? delimiter != *options.delimiter : delimiter != ';' && !occurs(delimiter)) continue;
+      for (const char decimal : {'.', ','}) {
+        const Dialect dialect{delimiter, decimal, is_grouped};
+        const double found = options.decimal.value_or(decimal) == decimal ? score(sample, dialect) : 0;
+        if (found <= best_score + 1e-9) continue;
+        best = dialect;
+        best_score = found;
+      }
+    }
+  }
+  if (options.decimal) return best;
+
+  const auto fits_as_well = [&](const Dialect& other) { return score(sample, other) >= best_score - 1e-9; };
+  const bool is_single = !occurs(best.delimiter);
+  if (best.decimal == ',' && is_single && !options.delimiter && !occurs('"') && fits_as_well({',', '.'})) {
+    return is_one_column(sample, {',', '.'}) ? best : Dialect{',', '.'};
+  }
+  if (best.decimal == ',' && !best.is_grouped && (is_single || best.delimiter != ';') &&
+      fits_as_well({best.delimiter, '.', true})) {
+    warnings.emplace_back(
+        "commas, as in 1,234, are read as decimal marks; if they set off thousands, give --decimal point");
+  }
+  if (best.decimal == '.' && best.delimiter != ',' && !is_single && !best.is_grouped && !has_mark(sample, best, '.'))
+    best.decimal = 0;
+  return best;
+}
+
+}  // namespace act::data

@@ -1,0 +1,148 @@
+#include "data/readers/text/header.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "data/readers/limits.hpp"
+#include "data/readers/names.hpp"
+#include "data/readers/text/preamble.hpp"
+
+namespace act::data {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+using Names = std::vector<std::string>;
+
+/// Without the no-break spaces that pasted text brings.
+std::string tidy(std::string_view field) {
+  std::string name = field.find_first_of("\xB5\xE6") == 0 ? unit_name(field) : printable(field);
+  for (std::size_t at = name.find("\u00a0"); at != npos; at = name.find("\u00a0", at)) name.replace(at, 2, " ");
+  for (std::size_t at = name.find("\"\""); at != npos; at = name.find("\"\"", at + 1)) name.erase(at, 1);
+  return std::string(trim(name));
+}
+
+Names split_names(std::string_view line, char delimiter) {
+  Names names;
+  for (const std::string_view field : split_fields(line, {delimiter})) {
+    // Between blanks, "(s)" belongs to the name before it.
+    if (delimiter == ' ' && !names.empty() && field.find_first_of("([") == 0) {
+      names.back() += " " + tidy(field);
+    } else {
+      names.push_back(tidy(field));
+    }
+  }
+  return names;
+}
+
+/// Names with single spaces in them, parted by wider ones.
+Names split_at_wide_blanks(std::string_view line) {
+  std::string parted;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const bool is_wide = line[i] == '\t' || line.substr(i).starts_with("  ");
+    if (!is_wide || !parted.ends_with('\t')) parted += is_wide ? '\t' : line[i];
+  }
+  return split_names(trim(parted), '\t');
+}
+
+bool has_letter(std::string_view text) {
+  return !words_of(text).empty() || std::any_of(text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; });
+}
+
+/// "Channels,4" is a setting; "time,1,2" is a header.
+bool are_names(const Names& names, const Dialect& dialect) {
+  std::size_t words = 0;
+  std::size_t numbers = 0;
+  for (const std::string& name : names) {
+    const bool is_number = Cell::parse(name, dialect).kind == Cell::Kind::number;
+    numbers += is_number ? 1 : 0;
+    words += !is_number && has_letter(name) ? 1 : 0;
+  }
+  return words > numbers || (words > 0 && role_of(names[0]) != Role::signal);
+}
+
+std::string_view without_brackets(std::string_view text) {
+  const bool is_bracketed =
+      text.size() >= 2 && text.find_first_of("([") == 0 && text.find_last_of(")]") == text.size() - 1;
+  return is_bracketed ? trim(text.substr(1, text.size() - 2)) : text;
+}
+
+bool are_units(const Names& names) {
+  const auto count = std::count_if(names.begin(), names.end(), [](const std::string& name) {
+    return name.empty() || name == "-" || is_unit(name) || without_brackets(name) != name;
+  });
+  return 2 * static_cast<std::size_t>(count) > names.size();
+}
+
+void name_column(Column& column, const std::string& label) {
+  column.label = column.name = label;
+  const std::size_t open = label.find_last_of("([");
+  if (open == npos || open == 0) return;
+  const std::string_view unit = without_brackets(std::string_view(label).substr(open));
+  if (!is_unit(unit)) return;
+  column.name = trim(std::string_view(label).substr(0, open));
+  column.unit = unit_name(unit);
+}
+
+}  // namespace
+
+std::optional<Names> header_names(std::string_view line, const TableShape& shape) {
+  const bool is_commented = is_comment(line);
+  if (is_commented) {
+    line = trim(line);
+    const std::size_t mark = line.find_first_of("#%/");
+    // A spreadsheet's column of row numbers may be called "#".
+    if (mark == 0 && !(line.size() > 1 && line[1] == shape.dialect.delimiter && line[1] != ' ' && line[1] != '\t')) {
+      line = trim(line.substr(std::min(line.find_first_not_of("#%/"), line.size())));
+    }
+  }
+  if (rate_stated_in(line, shape.dialect.decimal) || lowercase(line).starts_with("sep=")) return {};
+  const std::size_t width = shape.columns.size();
+  const char delimiter = shape.dialect.delimiter;
+  const Names plain = split_names(line, delimiter);
+  if (plain.size() > max_channels) return {};
+  if (is_commented && (line.find('=') != npos || line.find(": ") != npos)) return {};
+  if (width == 1 && is_commented && split_names(line, ' ').size() > 1) return {};
+  // With a real delimiter, the header may name columns that are empty so far, or leave the last ones unnamed.
+  const bool is_loose = delimiter != ' ' && !is_commented && plain.size() > 1 && 2 * plain.size() > width;
+  if ((plain.size() == width || is_loose) && are_names(plain, shape.dialect)) return plain;
+  if (delimiter != ' ' && !is_commented) return {};
+  for (const Names& names : {split_at_wide_blanks(line), split_names(line, ','), split_names(line, ' ')}) {
+    const bool is_prose = delimiter != ' ' && !names.empty() && role_of(names[0]) == Role::signal;
+    if (names.size() == width && are_names(names, shape.dialect) && !is_prose) return names;
+  }
+  return {};
+}
+
+void apply_header(std::span<const std::string> above, TableShape& shape, std::vector<std::string>& warnings) {
+  constexpr std::size_t reach = 8;
+  std::vector<Names> found;  // the nearest first
+  std::optional<std::size_t> nearest_text;
+  for (std::size_t i = above.size(); i-- > above.size() - std::min(above.size(), reach);) {
+    if (auto names = header_names(above[i], shape)) found.push_back(std::move(*names));
+    if (!nearest_text && has_letter(above[i]) && !is_comment(above[i])) nearest_text = i;
+  }
+  if (found.empty()) {
+    if (nearest_text && split_fields(above[*nearest_text], shape.dialect).size() > shape.columns.size() &&
+        shape.columns.size() > 1) {
+      warnings.push_back(fmt::format("line {} does not split into {} names, so the columns are numbered",
+                                     *nearest_text + 1, shape.columns.size()));
+    }
+    return;
+  }
+  const bool has_units = found.size() > 1 && are_units(found[0]);
+  Names names = found[has_units ? 1 : 0];
+  // R gives its row names no heading.
+  const bool is_shifted = names.size() + 1 == shape.columns.size() && nearest_text &&
+                          above[*nearest_text].starts_with('"') && role_of(names[0]) != Role::index && !has_units;
+  if (is_shifted) names.insert(names.begin(), "");
+  shape.has_header = true;
+  shape.columns.resize(std::max(shape.columns.size(), names.size()));
+  for (std::size_t j = 0; j < names.size(); ++j) {
+    name_column(shape.columns[j], names[j]);
+    if (has_units && j < found[0].size() && found[0][j] != "-")
+      shape.columns[j].unit = unit_name(without_brackets(found[0][j]));
+  }
+}
+
+}  // namespace act::data

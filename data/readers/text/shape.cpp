@@ -1,0 +1,134 @@
+#include "data/readers/text/shape.hpp"
+
+#include <act/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "data/readers/limits.hpp"
+#include "data/readers/text/clock.hpp"
+#include "data/readers/text/header.hpp"
+#include "data/readers/text/preamble.hpp"
+
+namespace act::data {
+namespace {
+
+using Content = Column::Content;
+
+Content content_of(std::string_view field, const Dialect& dialect) {
+  const Cell::Kind kind = Cell::parse(field, dialect).kind;
+  if (kind == Cell::Kind::empty) return Content::nothing;
+  if (kind == Cell::Kind::number || kind == Cell::Kind::missing) return Content::numbers;
+  return ClockTime::parse(field) ? Content::clock_times : Content::words;
+}
+
+bool is_value(Content content) { return content == Content::numbers || content == Content::clock_times; }
+
+/// What each column mostly holds, in a sample of the lines that hold a value.
+std::vector<Column> survey_columns(std::span<const std::string> lines, const Dialect& dialect) {
+  std::vector<std::array<std::size_t, 4>> counts;
+  std::vector<std::size_t> widths;
+  for (std::size_t i = 0; i < lines.size(); i += lines.size() / 256 + 1) {
+    if (is_comment(lines[i])) continue;
+    const auto fields = split_fields(lines[i], dialect);
+    if (fields.size() > max_channels) {
+      throw Error(fmt::format("it has {} columns, and the limit is {}; if its rows are channels, give --layout rows",
+                              fields.size(), max_channels));
+    }
+    std::vector<Content> contents(fields.size());
+    std::transform(fields.begin(), fields.end(), contents.begin(),
+                   [&](std::string_view field) { return content_of(field, dialect); });
+    if (std::none_of(contents.begin(), contents.end(), is_value)) continue;
+    counts.resize(std::max(counts.size(), contents.size()));
+    for (std::size_t j = 0; j < contents.size(); ++j) ++counts[j][static_cast<std::size_t>(contents[j])];
+    widths.push_back(contents.size());
+  }
+  if (widths.empty()) return {};
+  // A stray value to the right of the table does not make a column.
+  std::sort(widths.rbegin(), widths.rend());
+  std::vector<Column> columns(widths[widths.size() / 4]);
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const auto most = std::max_element(counts[j].begin() + 1, counts[j].end());
+    if (*most > 0) columns[j].content = static_cast<Content>(most - counts[j].begin());
+  }
+  return columns;
+}
+
+enum class LineKind { other, short_row, row };
+
+LineKind kind_of(std::string_view line, const std::vector<Column>& columns, const Dialect& dialect) {
+  if (is_comment(line)) return LineKind::other;
+  const auto fields = split_fields(line, dialect);
+  std::size_t fitting = 0;
+  std::size_t unfitting = 0;
+  for (std::size_t j = 0; j < std::min(fields.size(), columns.size()); ++j) {
+    const Content content = content_of(fields[j], dialect);
+    if (!is_value(columns[j].content) || content == Content::nothing) continue;
+    const bool fits = content == columns[j].content || Cell::parse(fields[j], dialect).kind == Cell::Kind::missing;
+    if (!fits && fitting == 0) return LineKind::other;
+    ++(fits ? fitting : unfitting);
+  }
+  if (fitting <= unfitting) return LineKind::other;
+  return 2 * fields.size() > columns.size() ? LineKind::row : LineKind::short_row;
+}
+
+/// A first row of 0,1,2 is a header if the rows under it are not whole numbers.
+bool is_numbered_header(std::span<const std::string> lines, const Dialect& dialect) {
+  const auto fields = split_fields(lines[0], dialect);
+  if (lines.size() < 2 || fields.size() < 2 || !is_numbering(fields)) return false;
+  if (fields[0].empty()) return true;
+  const auto next = split_fields(lines[1], dialect);
+  return !next.empty() && std::all_of(next.begin(), next.end(), [](std::string_view field) {
+    return field.find_first_of(".,") != std::string_view::npos;
+  }) && (fields.size() > 2 || Cell::parse(next[0], dialect).value < 0 || Cell::parse(next[0], dialect).value > 1);
+}
+
+}  // namespace
+
+bool is_numbering(std::span<const std::string_view> fields) {
+  if (!fields.empty() && fields[0].empty()) fields = fields.subspan(1);
+  const std::size_t first = !fields.empty() && fields[0] == "1" ? 1 : 0;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i] != std::to_string(first + i)) return false;
+  }
+  return !fields.empty();
+}
+
+TableShape TableShape::of(std::span<const std::string> lines, const Dialect& dialect,
+                          std::vector<std::string>& warnings) {
+  TableShape shape;
+  shape.dialect = dialect;
+  shape.columns = survey_columns(lines.subspan(lines.size() / 2), dialect);
+  if (shape.columns.empty()) shape.columns = survey_columns(lines, dialect);
+  std::optional<std::size_t> passed_over;
+  for (std::size_t& i = shape.first_row; i < lines.size(); ++i) {
+    const LineKind kind = kind_of(lines[i], shape.columns, dialect);
+    if (kind == LineKind::short_row && i > 0 && header_names(lines[i - 1], shape)) break;
+    if (kind == LineKind::row) break;
+    if (kind == LineKind::short_row) passed_over = i;
+  }
+  if (shape.first_row == lines.size()) {
+    throw Error("it holds no rows of numbers; for an unusual table give --delimiter and --decimal");
+  }
+  const bool is_numbered = is_numbered_header(lines.subspan(shape.first_row), dialect);
+  if (is_numbered) ++shape.first_row;
+  if (auto columns = survey_columns(lines.subspan(shape.first_row), dialect); !columns.empty())
+    shape.columns = std::move(columns);
+
+  const auto above = lines.first(shape.first_row);
+  for (const std::string& line : above) {
+    if (shape.stated_rate == 0) shape.stated_rate = rate_stated_in(line, dialect.decimal).value_or(0);
+  }
+  if (is_numbered) {
+    warnings.push_back(fmt::format("line {} is taken to number the columns, not to hold samples", shape.first_row));
+  } else {
+    apply_header(above, shape, warnings);
+  }
+  if (passed_over && !shape.has_header) {
+    warnings.push_back(fmt::format("line {} is shorter than the rows and is taken as a title", *passed_over + 1));
+  }
+  return shape;
+}
+
+}  // namespace act::data

@@ -1,0 +1,123 @@
+#include "data/readers/text/stamps.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/readers/names.hpp"
+#include "data/readers/text/clock.hpp"
+#include "data/readers/text/timeline.hpp"
+
+namespace act::data {
+namespace {
+
+/// The unit in which this is a Unix time between 2001 and 2096, or 0.
+double unix_unit(double stamp) {
+  for (const double unit : {1.0, 1e-3, 1e-6, 1e-9}) {
+    if (stamp * unit >= 1e9 && stamp * unit < 4e9) return unit;
+  }
+  return 0;
+}
+
+template <class Test>
+double share_of_steps(std::span<const double> values, Test test) {
+  double count = 0;
+  for (std::size_t i = 1; i < values.size(); ++i) count += test(values[i] - values[i - 1]) ? 1 : 0;
+  return count / static_cast<double>(values.size() - 1);
+}
+
+bool is_event(const TableShape& shape, std::span<const std::string_view> fields) {
+  std::size_t filled = 0;
+  bool has_signals = false;
+  for (std::size_t j = 0; j < shape.columns.size(); ++j) {
+    has_signals = has_signals || shape.columns[j].is_signal;
+    if (j >= fields.size() || fields[j].empty()) continue;
+    if (shape.columns[j].is_signal) return false;
+    ++filled;
+  }
+  return has_signals && filled > 1;
+}
+
+}  // namespace
+
+std::vector<double> head_stamps(const TableShape& shape, std::span<const std::string> head, std::size_t column) {
+  std::vector<double> stamps;
+  Stopwatch stopwatch;
+  for (const std::string& line : head.subspan(shape.first_row)) {
+    const auto fields = split_fields(line, shape.dialect);
+    if (column >= fields.size() || is_comment(line) || is_event(shape, fields)) continue;
+    Cell cell = Cell::parse(fields[column], shape.dialect);
+    if (shape.columns[column].content == Column::Content::clock_times) {
+      const auto time = ClockTime::parse(fields[column]);
+      cell.value = time ? stopwatch.seconds_at(*time) : Cell().value;
+    }
+    if (std::abs(cell.value) < 1e30) {
+      stamps.push_back(cell.value);
+    } else if (!stamps.empty() && cell.kind != Cell::Kind::word) {
+      stamps.push_back(stamps.back());
+    }
+  }
+  return stamps;
+}
+
+double usual_step(std::span<const double> stamps) {
+  if (stamps.size() < 2) return 0;
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < stamps.size(); ++i) steps.push_back(stamps[i] - stamps[i - 1]);
+  const auto middle = steps.begin() + static_cast<std::ptrdiff_t>((steps.size() - 1) / 2);
+  std::nth_element(steps.begin(), middle, steps.end());
+  return *middle;
+}
+
+bool counts_up(std::span<const double> stamps) {
+  const auto cadence = Cadence::of(stamps, 0);
+  if (stamps.size() < 4 || !cadence || cadence->period < 0) return false;
+  const double usual = usual_step(stamps);
+  const auto rows = static_cast<double>(stamps.size());
+  if (usual > 0 && share_of_steps(stamps, [&](double step) { return std::abs(step / usual - 1) < 1e-3; }) >= 0.9 &&
+      share_of_steps(stamps, [](double step) { return step < 0; }) * rows < 2) {
+    return true;
+  }
+  // Rounded or jittery stamps still keep to a straight line.
+  Timeline timeline(*cadence);
+  timeline.run(stamps);
+  const bool is_unix_time = unix_unit(stamps[0]) > 0;
+  return (rows >= 32 || is_unix_time) && timeline.first_setback() == 0 &&
+         timeline.spread() <= (is_unix_time ? rows : 0.5 + rows / 200) &&
+         share_of_steps(stamps, [&](double step) { return step > 8 * cadence->period; }) < (is_unix_time ? 1 : 0.01);
+}
+
+double unit_of_stamps(const Column& column, std::span<const double> stamps) {
+  if (column.content == Column::Content::clock_times) return 1;
+  if (const auto unit = seconds_in(column.unit)) return *unit;
+  const auto words = words_of(column.name);
+  for (auto word = words.rbegin(); word != words.rend(); ++word) {
+    if (const auto unit = seconds_in(*word); unit && (word->size() > 1 || *unit == 1)) return *unit;
+  }
+  if (stamps.size() < 2) return 0;
+  if (const double unit = unix_unit(stamps[0]); unit > 0) return unit;
+  const double usual = usual_step(stamps);
+  const double step = usual > 0 ? usual : (stamps.back() - stamps[0]) / static_cast<double>(stamps.size());
+  // Steps of 4 may be seconds or milliseconds, and a spreadsheet counts days from 1900.
+  const bool may_be_days = stamps[0] > 36000 && stamps[0] < 60000 && step < 2e-5;
+  const bool are_whole =
+      std::all_of(stamps.begin(), stamps.end(), [](double stamp) { return stamp == std::floor(stamp); });
+  return step < 0.9 && !may_be_days && !are_whole ? 1 : 0;
+}
+
+std::optional<Counter> counter_in(std::span<const double> values) {
+  const double step = usual_step(values);
+  if (step < 1 || step != std::floor(step) ||
+      share_of_steps(values, [&](double other) { return other == step; }) < 0.6 ||
+      share_of_steps(values, [](double other) { return other == 0; }) > 0.01) {
+    return {};
+  }
+  // It has a cycle if it falls from near its top to near its bottom, and its range is a hardware counter's.
+  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  const double range = *most - *least + step;
+  const double falls =
+      share_of_steps(values, [&](double other) { return other < -range / 2; }) * static_cast<double>(values.size());
+  const double power = std::exp2(std::ceil(std::log2(range)));
+  return Counter{step, falls >= 2 ? range : falls > 0 && range > 0.9 * power ? power : 0};
+}
+
+}  // namespace act::data

@@ -1,0 +1,15 @@
+// Tables with one row a channel.
+#pragma once
+
+#include "data/readers/reader.hpp"
+#include "data/readers/text/cells.hpp"
+
+namespace act::data {
+
+/// Whether these lines, the whole file, are a few very long rows of numbers with no header.
+bool looks_transposed(std::span<const std::string> lines, const Dialect& dialect);
+
+/// A row may start with its channel's name. `layout` is rows or flat.
+std::unique_ptr<Reader> open_transposed(std::span<const std::string> lines, const Dialect& dialect, Layout layout);
+
+}  // namespace act::data
