@@ -9,5 +9,5 @@ if(ACT_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${act_sanitizers};-fno-sanitize-recover=all;-fno-omit-frame-pointer;-g1>"
     "$<$<COMPILE_LANGUAGE:CXX>:-D_GLIBCXX_ASSERTIONS>")
-  add_link_options("$<HOST_LINK:-fsanitize=${act_sanitizers}>")
+  add_link_options(-fsanitize=${act_sanitizers})
 endif()
