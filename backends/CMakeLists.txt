@@ -1,0 +1,30 @@
+find_package(hwy REQUIRED)
+find_path(ACT_LBFGSPP_INCLUDE LBFGS.h REQUIRED)
+find_path(ACT_OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas openblas-pthread REQUIRED)
+find_library(ACT_OPENBLAS_LIBRARY openblas REQUIRED)
+
+target_sources(act PRIVATE
+  blas/blas_backend.cpp
+  blas/lbfgspp_climb.cpp
+  cpu/cpu_backend.cpp
+  cpu/grid_kernels.cpp
+  cpu/grid_search.cpp
+  cpu/transform_kernels.cpp
+  cpu/transform_search.cpp
+  cpu/vector_kernels.cpp
+  host/host_backend.cpp
+  host/machine.cpp
+  host/searcher_backend.cpp
+  host/shared_library.cpp
+  registry.cpp
+)
+target_include_directories(act SYSTEM PRIVATE ${ACT_LBFGSPP_INCLUDE} ${ACT_OPENBLAS_INCLUDE})
+target_link_libraries(act PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
+target_compile_options(act PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+# The kernels keep vectors in arrays, which scalable ones do not allow; the other targets left out add nothing.
+target_compile_definitions(act PRIVATE
+  ACT_OPENBLAS_PATH="${ACT_OPENBLAS_LIBRARY}"
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
+)
+
+target_sources(act PRIVATE cuda/no_cuda.cpp)

@@ -4,14 +4,26 @@ find_package(Threads REQUIRED)
 
 # The back ends add their sources to this library.
 add_library(act
+  automatic_dictionary.cpp
+  describe.cpp
+  dictionary.cpp
+  engine.cpp
+  folded_grid.cpp
   grid.cpp
+  grid_dictionary.cpp
   options.cpp
+  plan.cpp
   result.cpp
+  segment.cpp
+  settings.cpp
+  standard_errors.cpp
+  stream.cpp
   synthesis.cpp
   whitening_filter.cpp
   whitening_fourier.cpp
   whitening_gaps.cpp
   whitening_noise.cpp
+  thread_pool.cpp
 )
 add_library(act::act ALIAS act)
 act_configure_target(act)

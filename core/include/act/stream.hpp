@@ -40,7 +40,6 @@ class Stream {
   [[nodiscard]] std::size_t delay() const;
 
  private:
-  friend class Plan;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

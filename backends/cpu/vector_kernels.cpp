@@ -1,0 +1,243 @@
+#include "backends/cpu/vector_kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/vector_kernels.cpp"
+#include <hwy/foreach_target.h>
+// Highway requires that its other headers follow that one.
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace act::detail::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class Real>
+using Tag = hn::CappedTag<Real, 16>;
+template <class Real>
+using Vector = hn::Vec<Tag<Real>>;
+
+/// The Taylor series of cos(pi x) from `power` 0, or of sin(pi x) / x from `power` 1, in x^2.
+template <class Real, int power>
+HWY_INLINE Vector<Real> series(Vector<Real> x2) {
+  constexpr int last = sizeof(Real) == 4 ? 11 : 21;
+  constexpr double coefficient = [] {
+    double value = power / 2 % 2 == 0 ? 1 : -1;
+    for (int k = 1; k <= power; ++k) value *= pi<double> / k;
+    return value;
+  }();
+  const auto term = hn::Set(Tag<Real>(), static_cast<Real>(coefficient));
+  if constexpr (power >= last) {
+    return term;
+  } else {
+    return hn::MulAdd(series<Real, power + 2>(x2), x2, term);
+  }
+}
+
+/// One vector of a shape's samples from `n` on, zero from `last` on.
+template <class Real>
+HWY_INLINE void sample(const Shape<Real>& shape, Real per_width, int n, int last, Vector<Real>& v, Vector<Real>& re,
+                       Vector<Real>& im) {
+  const Tag<Real> d;
+  const auto position = hn::Iota(d, 0) + hn::Set(d, static_cast<Real>(n));
+  const auto u = position - hn::Set(d, shape.time);
+  v = u * hn::Set(d, per_width);
+  const auto exponent = v * v * hn::Set(d, Real(-0.5));
+  const auto floor = hn::Set(d, Real(-0.5) * square(reach<Real>));
+  const auto inside = hn::And(position<hn::Set(d, static_cast<Real>(last)), exponent> floor);
+  const auto envelope = hn::IfThenElseZero(inside, hn::Exp(d, hn::Max(exponent, floor)));
+
+  // Whole half turns only flip the sign; the rest is within a quarter turn of zero.
+  const auto half_turns = u * hn::MulAdd(u, hn::Set(d, shape.chirp), hn::Set(d, 2 * shape.frequency));
+  const auto whole = hn::Round(half_turns);
+  const auto rest = half_turns - whole;
+  const auto pairs = whole * hn::Set(d, Real(0.5));
+  const auto signed_envelope = hn::IfThenElse(hn::Round(pairs) == pairs, envelope, hn::Neg(envelope));
+  re = signed_envelope * series<Real, 0>(rest * rest);
+  im = signed_envelope * rest * series<Real, 1>(rest * rest);
+}
+
+template <class Real>
+HWY_INLINE Real total(Vector<Real> vector) {
+  return hn::GetLane(hn::SumOfLanes(Tag<Real>(), vector));
+}
+
+/// Running sums of a value times 1, v and v^2.
+template <class Real>
+struct Moments {
+  Vector<Real> plain, first, second;
+
+  HWY_INLINE void add(Vector<Real> value, Vector<Real> v, Vector<Real> v2) {
+    plain = plain + value;
+    first = hn::MulAdd(value, v, first);
+    second = hn::MulAdd(value, v2, second);
+  }
+
+  HWY_INLINE void store(const Moments& imaginary, Complex<Real> (&out)[3]) const {
+    out[0] = {total<Real>(plain), total<Real>(imaginary.plain)};
+    out[1] = {total<Real>(first), total<Real>(imaginary.first)};
+    out[2] = {total<Real>(second), total<Real>(imaginary.second)};
+  }
+};
+
+template <class Real, bool complex>
+HWY_INLINE Sums<Real> sums_of(const Residual<Real>& residual, const Shape<Real>& shape) {
+  const Tag<Real> d;
+  const auto zero = hn::Zero(d);
+  Moments<Real> signal_re{zero, zero, zero};
+  auto signal_im = signal_re, mirror_re = signal_re, mirror_im = signal_re, envelope = signal_re;
+  auto third = zero, fourth = zero;
+  const Support range = support(shape, residual.length);
+  const Real per_width = 1 / shape.width;
+  for (int n = range.first; n < range.last; n += static_cast<int>(hn::Lanes(d))) {
+    Vector<Real> v, re, im;
+    sample(shape, per_width, n, range.last, v, re, im);
+    const auto v2 = v * v;
+    const auto x = hn::LoadU(d, residual.re + n);
+    if constexpr (complex) {
+      const auto y = hn::LoadU(d, residual.im + n);
+      signal_re.add(hn::MulAdd(im, y, re * x), v, v2);
+      signal_im.add(hn::NegMulAdd(re, y, im * x), v, v2);
+    } else {
+      signal_re.add(re * x, v, v2);
+      signal_im.add(im * x, v, v2);
+      mirror_re.add(hn::NegMulAdd(im, im, re * re), v, v2);
+      mirror_im.add((re + re) * im, v, v2);
+    }
+    const auto power = hn::MulAdd(im, im, re * re);
+    envelope.add(power, v, v2);
+    third = hn::MulAdd(power * v2, v, third);
+    fourth = hn::MulAdd(power * v2, v2, fourth);
+  }
+  Sums<Real> out{{},
+                 {},
+                 {total<Real>(envelope.plain), total<Real>(envelope.first), total<Real>(envelope.second),
+                  total<Real>(third), total<Real>(fourth)}};
+  signal_re.store(signal_im, out.signal);
+  if constexpr (!complex) mirror_re.store(mirror_im, out.mirror);
+  return out;
+}
+
+template <class Real>
+Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape) {
+  return residual.im == nullptr ? sums_of<Real, false>(residual, shape) : sums_of<Real, true>(residual, shape);
+}
+
+/// The real part of factor * (re + i im).
+template <class Real>
+HWY_INLINE Vector<Real> real_part(Complex<Real> factor, Vector<Real> re, Vector<Real> im) {
+  return hn::NegMulAdd(hn::Set(Tag<Real>(), factor.im), im, hn::Set(Tag<Real>(), factor.re) * re);
+}
+
+template <class Real>
+void add(const Residual<Real>& residual, const Shape<Real>& shape, Complex<Real> amplitude) {
+  const Tag<Real> d;
+  const Support range = support(shape, residual.length);
+  const Real per_width = 1 / shape.width;
+  const Complex<Real> turned = amplitude * Complex<Real>{0, -1};
+  for (int n = range.first; n < range.last; n += static_cast<int>(hn::Lanes(d))) {
+    Vector<Real> v, re, im;
+    sample(shape, per_width, n, range.last, v, re, im);
+    hn::StoreU(hn::LoadU(d, residual.re + n) + real_part(amplitude, re, im), d, residual.re + n);
+    if (residual.im != nullptr)
+      hn::StoreU(hn::LoadU(d, residual.im + n) + real_part(turned, re, im), d, residual.im + n);
+  }
+}
+
+/// Reads up to a vector past the end, where planes and Jacobian rows both have room.
+template <class Real>
+Real dot(const Real* a, const Real* b, int count) {
+  const Tag<Real> d;
+  const auto lanes = static_cast<int>(hn::Lanes(d));
+  auto even = hn::Zero(d), odd = even;
+  int n = 0;
+  for (; n + 2 * lanes <= count; n += 2 * lanes) {
+    even = hn::MulAdd(hn::LoadU(d, a + n), hn::LoadU(d, b + n), even);
+    odd = hn::MulAdd(hn::LoadU(d, a + n + lanes), hn::LoadU(d, b + n + lanes), odd);
+  }
+  for (; n < count; n += lanes) {
+    even = even + hn::IfThenElseZero(hn::FirstN(d, count - n), hn::LoadU(d, a + n) * hn::LoadU(d, b + n));
+  }
+  return total<Real>(even + odd);
+}
+
+template <class Real>
+void derivatives(const Component<Real>& atom, const Tile<Real>& tile, Real* jacobian, int row) {
+  const Tag<Real> d;
+  const Complex<Real> quarter_turn{0, 1};
+  const Real per_width = 1 / atom.shape.width;
+  for (int n = 0; n < tile.count; n += static_cast<int>(hn::Lanes(d))) {
+    Vector<Real> v, re, im;
+    sample(atom.shape, per_width, tile.first + n, tile.first + tile.count, v, re, im);
+    const auto in_phase = real_part(tile.plane * atom.amplitude, re, im) * v;
+    const auto turned = real_part(tile.plane * atom.amplitude * quarter_turn, re, im) * v;
+    Real* out = jacobian + LoneThread::jacobian_at(row, n);
+    hn::StoreU(real_part(tile.plane, re, im), d, out);
+    hn::StoreU(real_part(tile.plane * quarter_turn, re, im), d, out + jacobian_samples);
+    hn::StoreU(in_phase, d, out + 2 * jacobian_samples);
+    hn::StoreU(turned, d, out + 3 * jacobian_samples);
+    hn::StoreU(in_phase * v, d, out + 4 * jacobian_samples);
+    hn::StoreU(turned * v, d, out + 5 * jacobian_samples);
+  }
+}
+
+template <class Real>
+void gram(const Real* jacobian, int rows, int count, Real* out) {
+  for (int i = 0; i < rows; ++i) {
+    for (int j = i; j < rows; ++j) {
+      out[i * max_joint_rows + j] += dot(jacobian + i * jacobian_samples, jacobian + j * jacobian_samples, count);
+    }
+  }
+}
+
+template <class Real>
+HostKernels<Real> kernels() {
+  return {&sums<Real>, &add<Real>, &dot<Real>, &derivatives<Real>, &gram<Real>, nullptr};
+}
+
+void fill_kernels(HostKernels<float>* singles, HostKernels<double>* doubles, const char** name) {
+  *singles = kernels<float>();
+#if HWY_HAVE_FLOAT64
+  *doubles = kernels<double>();
+#else
+  *doubles = plain_kernels<double>();
+#endif
+  *name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET);
+}
+
+}  // namespace act::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace act::detail {
+namespace {
+
+HWY_EXPORT(fill_kernels);
+
+struct Chosen {
+  HostKernels<float> singles{};
+  HostKernels<double> doubles{};
+  const char* name = nullptr;
+
+  Chosen() {
+    HWY_DYNAMIC_DISPATCH(fill_kernels)(&singles, &doubles, &name);
+    singles.climb = &climb<float, HostTeam<float>>;
+    doubles.climb = &climb<double, HostTeam<double>>;
+  }
+};
+
+}  // namespace
+
+template <>
+HostKernels<float> vector_kernels<float>() {
+  return Chosen().singles;
+}
+
+template <>
+HostKernels<double> vector_kernels<double>() {
+  return Chosen().doubles;
+}
+
+const char* vector_instruction_set() { return Chosen().name; }
+
+}  // namespace act::detail
+#endif

@@ -1,0 +1,35 @@
+// A back end that fits on the CPU, around any search.
+#pragma once
+
+#include <act/backends.hpp>
+
+#include "backends/host/kernels.hpp"
+#include "core/backend.hpp"
+#include "core/fit/window_fit.hpp"
+#include "core/thread_pool.hpp"
+
+namespace act::detail {
+
+template <class Real>
+class HostSearch {
+ public:
+  virtual ~HostSearch() = default;
+
+  /// With more than one, a search may serve several atoms.
+  [[nodiscard]] virtual int cells() const { return 1; }
+  /// Fills the cells, which are clear, of each of these windows.
+  virtual void run(const Batch<Real>& batch, std::span<const int> windows, ThreadPool& pool) = 0;
+};
+
+/// `batch` is the back end's preference, used when the options state none.
+template <class Real>
+std::unique_ptr<Backend> make_host_backend(const Problem& problem, std::unique_ptr<HostSearch<Real>> search,
+                                           const HostKernels<Real>& kernels, std::size_t batch);
+
+/// Who refines each atom.
+enum class Refiner { vector_bfgs, lbfgspp };
+
+std::unique_ptr<Backend> make_searcher_backend(const Problem& problem, std::unique_ptr<Searcher> searcher,
+                                               Refiner refiner = Refiner::vector_bfgs);
+
+}  // namespace act::detail

@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "core/chirplet_dictionary.hpp"
+#include "core/settings.hpp"
+#include "core/synthesis.hpp"
+
+namespace act::detail {
+namespace {
+
+constexpr int smallest_size = 8;
+
+/// The chirps that fit the band grow with the width, and the whole dictionary with the square of the window.
+/// Capping them bounds the work per sample; refinement grows faster chirps out of shorter atoms.
+int most_chirp_steps(Effort effort, int size) {
+  if (effort == Effort::fast) return 0;
+  const int standard = size <= 1024 ? 31 : size <= 2048 ? 15 : 7;
+  return effort == Effort::thorough ? 2 * standard + 1 : standard;
+}
+
+int nearest(double value) { return static_cast<int>(std::lround(std::clamp(value, -1e9, 1e9))); }
+
+Block lay_out_block(const Options& options, const Bounds<double>& limits, int size) {
+  Block block{};
+  block.size = size;
+  block.shifts = (static_cast<int>(options.window) - 1 + block.hop() / 2) / block.hop() + 1;
+
+  const auto bin_of = [&](double frequency) {
+    return std::min(static_cast<int>(std::floor(frequency * size)), size / 2 - 1);
+  };
+  block.first_bin = bin_of(limits.low.frequency);
+  block.bins = bin_of(limits.high.frequency) - block.first_bin + 1;
+
+  const double sweep_that_fits = (limits.high.frequency - limits.low.frequency) / (2 * block.width());
+  const int steps =
+      std::min(static_cast<int>(sweep_that_fits / block.chirp_step()), most_chirp_steps(options.effort, size));
+  const int lowest = nearest(limits.low.chirp / block.chirp_step());
+  const int highest = nearest(limits.high.chirp / block.chirp_step());
+  const int centre = std::clamp(0, lowest, highest);
+  const int first = std::max(lowest, centre - steps);
+  const int last = std::min(highest, centre + steps);
+  const bool mirrored = !options.complex && first == -last && last > 0;
+  block.first_row = mirrored ? 0 : first;
+  block.rows = last - block.first_row + 1;
+  block.slots = mirrored ? 2 * block.bins : block.bins;
+
+  block.shifts_per_cell = 1;
+  while (2 * block.shifts_per_cell * block.slots <= Block::slots_per_cell) block.shifts_per_cell *= 2;
+  return block;
+}
+
+}  // namespace
+
+AutomaticDictionary::AutomaticDictionary(const Options& options) : ChirpletDictionary(options) {
+  const Bounds<double> limits = shape_limits(options);
+  const auto width_of = [](int size) { return Block::width_per_point * static_cast<double>(size); };
+  int largest = smallest_size;
+  while (width_of(2 * largest) <= std::min(static_cast<double>(options.window) / 2, limits.high.width * std::sqrt(2))) {
+    largest *= 2;
+  }
+  int smallest = smallest_size;
+  while (smallest < largest && width_of(smallest) * std::sqrt(2) < limits.low.width) smallest *= 2;
+  for (int size = largest; size >= smallest; size /= 2) add_block(lay_out_block(options, limits, size));
+}
+
+void AutomaticDictionary::add_block(Block block) {
+  block.first_index = static_cast<std::uint32_t>(size_);
+  block.first_cell = cells_;
+  block.first_weight = static_cast<int>(weights_.size());
+  size_ += static_cast<std::size_t>(block.shifts) * block.slots * block.rows;
+  cells_ = block.cell(block.shifts - 1, block.slots - 1) + 1;
+  blocks_.push_back(block);
+
+  // Near 0 Hz and the Nyquist frequency a real atom overlaps its own mirror image, which inflates the correlation.
+  const double width = block.width();
+  for (int slot = 0; slot < block.slots; ++slot) {
+    const double frequency = std::abs(block.bin(slot) + 0.5) / block.size;
+    const double mirror = std::exp(-square(two_pi<double> * width * std::min(frequency, 0.5 - frequency)));
+    weights_.push_back(static_cast<float>(is_complex() ? 1 : 2 / (1 + mirror)));
+  }
+  const int half = block.size / 2;
+  std::vector<double> energy_before(block.size + 1);
+  for (int i = 0; i < block.size; ++i) energy_before[i + 1] = energy_before[i] + std::exp(-square((i - half) / width));
+  for (int shift = 0; shift < block.shifts; ++shift) {
+    const int start = shift * block.hop() - half;
+    const int inside = std::min(block.size, static_cast<int>(window()) - start);
+    weights_.push_back(static_cast<float>(1 / (energy_before[inside] - energy_before[std::max(0, -start)])));
+  }
+}
+
+void AutomaticDictionary::render(std::size_t index, std::span<double> rows) const {
+  const Block& block =
+      *std::find_if(blocks_.rbegin(), blocks_.rend(), [&](const Block& b) { return b.first_index <= index; });
+  const int point = static_cast<int>(index - block.first_index) / block.rows;
+  const float* weight = &weights_[block.first_weight];
+  const Shape<double> shape = block.shape<double>(static_cast<std::uint32_t>(index));
+  const double amplitude = std::sqrt(double{weight[point % block.slots]} * weight[block.slots + point / block.slots]);
+
+  std::fill(rows.begin(), rows.end(), 0.0);
+  const auto length = static_cast<std::int64_t>(window());
+  const auto start = static_cast<std::int64_t>(shape.time) - block.size / 2;
+  double* sine = &rows[row_length()];
+  visit_samples(shape, amplitude, std::max<std::int64_t>(start, 0), std::min(start + block.size, length),
+                [&](std::int64_t n, std::complex<double> g) {
+                  rows[n] = g.real();
+                  sine[n] = g.imag();
+                  if (!is_complex()) return;
+                  rows[length + n] = g.imag();
+                  sine[length + n] = -g.real();
+                });
+}
+
+}  // namespace act::detail

@@ -1,0 +1,58 @@
+// The search of an explicit grid as a few small matrix products, with no stored dictionary.
+//
+// About a centre, the envelope and the chirp's phase C = pi chirp u^2 are even in u, and F = 2 pi frequency u is odd.
+// With E and O the even and odd parts of the residual times the envelope, for u >= 0, the correlation at chirp +-|c| is
+//
+//     re = E . (cos F cos C) -+ O . (sin F sin C)        im = O . (sin F cos C) +- E . (cos F sin C)
+//
+// A row is a centre and a width; a column is a frequency and a |chirp|.
+#pragma once
+
+#include "core/fit/layout.hpp"
+
+namespace act::detail {
+
+inline constexpr std::uint32_t no_atom = ~std::uint32_t(0);
+
+struct FoldedRow {
+  int centre;
+  int length;  ///< how many u the envelope and the window leave; 0 for padding
+  double width;
+  std::uint32_t index;  ///< added to a column's, it gives the atom's
+};
+
+struct FoldedColumn {
+  double frequency;
+  double chirp;
+  std::uint32_t index[2];  ///< for +chirp and -chirp; no_atom where the grid has none
+
+  /// Factor `product` of the four in the order above.
+  [[nodiscard]] ACT_HD double factor(int product, int u) const {
+    const Complex<double> f = phasor(frequency * u);
+    const Complex<double> c = phasor(0.5 * chirp * u * u);
+    return product == 0 ? f.re * c.re : product == 1 ? f.im * c.im : product == 2 ? f.im * c.re : f.re * c.im;
+  }
+};
+
+/// Products 1 and 2 take the odd part.
+ACT_HD bool takes_odd_part(int product) { return product == 1 || product == 2; }
+
+/// E and O at u, before the envelope.
+template <class Real>
+ACT_HD void fold(const Real* samples, int window, int centre, int u, Real& even, Real& odd) {
+  const Real after = centre + u < window ? samples[centre + u] : 0;
+  const Real before = u > 0 && u <= centre ? samples[centre - u] : 0;
+  even = after + before;
+  odd = after - before;
+}
+
+/// One atom's exact score, the direct way.
+template <class Real, class Team>
+ACT_HD float grid_score(const Team& team, const Residual<Real>& residual, const Shape<double>& shape,
+                        const Bounds<double>& limits, bool zero_phase) {
+  if (!limits.contain(shape)) return 0;
+  const Sums<Real> sums = team.sums(residual, shape.as<Real>());
+  return float(GridWeights<Real>::of(sums, residual.im != nullptr, zero_phase).score(sums.signal[0]));
+}
+
+}  // namespace act::detail

@@ -1,0 +1,144 @@
+// How a dictionary's index maps to a shape, and how searches report their finds.
+#pragma once
+
+#include "core/fit/model.hpp"
+
+namespace act::detail {
+
+/// The automatic dictionary's atoms of one width: a short-time Fourier transform of `size` points for each chirp.
+/// The index runs over shift, slot (a frequency bin) and row (a chirp), with the row fastest.
+struct Block {
+  static constexpr int slots_per_cell = 32;
+  static constexpr float width_per_point = 0.21F;
+
+  int size;  ///< a power of two; atoms are cut to this many samples about their centre
+  int shifts;
+  int first_bin;  ///< bin k is at (k + 1/2) / size, so that none lies on 0 Hz or the Nyquist frequency
+  int bins;
+  int slots;  ///< twice `bins` when mirrored: in a real signal, bin -1 - k holds bin k with the opposite chirp
+  int first_row;
+  int rows;
+  int shifts_per_cell;
+  int first_cell;
+  int first_weight;  ///< weights are one for each slot, then one for each shift
+  std::uint32_t first_index;
+
+  [[nodiscard]] ACT_HD int hop() const { return size / 4; }
+  [[nodiscard]] ACT_HD float width() const { return width_per_point * float(size); }
+  [[nodiscard]] ACT_HD float chirp_step() const { return 0.48F / square(width()); }
+  [[nodiscard]] ACT_HD int bands() const { return (slots + slots_per_cell - 1) / slots_per_cell; }
+  [[nodiscard]] ACT_HD int bin(int slot) const { return slot < bins ? first_bin + slot : bins - 1 - first_bin - slot; }
+
+  /// The slot of an output of the transform, or -1.
+  [[nodiscard]] ACT_HD int slot(int output) const {
+    const int direct = (output - first_bin) & (size - 1);
+    const int mirrored = (-1 - output - first_bin) & (size - 1);
+    return direct < bins ? direct : bins + mirrored < slots ? bins + mirrored : -1;
+  }
+
+  /// A cell is a patch of the time-frequency plane, for which a search keeps one candidate.
+  [[nodiscard]] ACT_HD int cell(int shift, int slot) const {
+    return first_cell + shift / shifts_per_cell * bands() + slot / slots_per_cell;
+  }
+
+  [[nodiscard]] ACT_HD std::uint32_t index(int shift, int slot, int row) const {
+    return first_index + std::uint32_t((shift * slots + slot) * rows + row);
+  }
+
+  template <class Real>
+  [[nodiscard]] ACT_HD Shape<Real> shape(std::uint32_t atom) const {
+    const int local = int(atom - first_index);
+    const int point = local / rows;
+    const int shift = point / slots;
+    const int at = point % slots;
+    const Real sign = at < bins ? 1 : -1;
+    return {Real(shift * hop()), sign * (Real(bin(at)) + Real(0.5)) / Real(size), Real(width()),
+            sign * Real(first_row + local % rows) * Real(chirp_step())};
+  }
+};
+
+struct GridAxis {
+  double first;
+  double step;
+  std::uint32_t count;
+
+  [[nodiscard]] ACT_HD double at(std::uint32_t i) const { return first + step * i; }
+};
+
+/// An explicit grid in a window's units.
+struct GridLayout {
+  GridAxis time;
+  GridAxis frequency;
+  GridAxis log_width;
+  GridAxis chirp;
+
+  [[nodiscard]] ACT_HD std::uint32_t index(std::uint32_t t, std::uint32_t f, std::uint32_t w, std::uint32_t c) const {
+    return ((t * frequency.count + f) * log_width.count + w) * chirp.count + c;
+  }
+
+  [[nodiscard]] ACT_HD Shape<double> shape(std::uint32_t atom) const {
+    const std::uint32_t without_chirp = atom / chirp.count;
+    const std::uint32_t without_width = without_chirp / log_width.count;
+    return {time.at(without_width / frequency.count), frequency.at(without_width % frequency.count),
+            std::exp(log_width.at(without_chirp % log_width.count)), chirp.at(atom % chirp.count)};
+  }
+};
+
+struct Layout {
+  const Block* blocks;
+  int block_count;  ///< 0 for a grid
+  GridLayout grid;
+
+  template <class Real>
+  [[nodiscard]] ACT_HD Shape<Real> shape(std::uint32_t atom) const {
+    if (block_count == 0) return grid.shape(atom).as<Real>();
+    int block = block_count - 1;
+    while (atom < blocks[block].first_index) --block;
+    return blocks[block].shape<Real>(atom);
+  }
+};
+
+/// A score and an atom in one integer that orders by score, then by lowest index. 0 is no candidate.
+using Candidate = unsigned long long;
+
+ACT_HD Candidate make_candidate(float score, std::uint32_t atom) {
+  std::uint32_t bits = 0;
+  memcpy(&bits, &score, sizeof bits);
+  return Candidate(bits) << 32 | std::uint32_t(~atom);
+}
+
+ACT_HD std::uint32_t atom_of(Candidate candidate) { return ~std::uint32_t(candidate); }
+
+ACT_HD float score_of(Candidate candidate) {
+  const auto bits = std::uint32_t(candidate >> 32);
+  float score = 0;
+  memcpy(&score, &bits, sizeof score);
+  return score;
+}
+
+/// Turns a grid atom's correlation with the residual into coordinates on its orthonormal cosine and sine.
+template <class Real>
+struct GridWeights {
+  Real cosine;
+  Real cross;
+  Real sine;
+
+  ACT_HD static GridWeights of(const Sums<Real>& sums, bool complex, bool zero_phase) {
+    const Real total = sums.envelope[0];
+    const Complex<Real> mirror = complex ? Complex<Real>{total, 0} : sums.mirror[0];
+    // Near 0 Hz the sine vanishes; the floor keeps it from being scaled up into pure rounding error.
+    const Real floor = Real(zero_phase ? 1e-7 : 1e-3) * total + Real(1e-20);
+    const Real cos_cos = (total + mirror.re) / 2 + floor;
+    if (zero_phase) return {1 / std::sqrt(cos_cos), 0, 0};
+    const Real lean = mirror.im / 2 / cos_cos;
+    const Real sin_sin = complex ? cos_cos : (total - mirror.re) / 2 + floor - lean * mirror.im / 2;
+    const Real sine_weight = 1 / std::sqrt(sin_sin);
+    return {1 / std::sqrt(cos_cos), -lean * sine_weight, sine_weight};
+  }
+
+  [[nodiscard]] ACT_HD Real score(Complex<Real> correlation) const {
+    return square(cosine * correlation.re) + square(cross * correlation.re + sine * correlation.im);
+  }
+};
+
+}  // namespace act::detail

@@ -1,0 +1,152 @@
+// The chirplet in a window's own units (samples, cycles a sample), and what fitting one window reads and writes.
+#pragma once
+
+#include <act/options.hpp>
+#include <act/result.hpp>
+#include <act/signal.hpp>
+
+#include "core/fit/portable.hpp"
+
+namespace act::detail {
+
+/// g(n) = exp(-v^2 / 2) exp(2 pi i (frequency u + chirp u^2 / 2)), with u = n - time and v = u / width.
+template <class Real>
+struct Shape {
+  Real time;
+  Real frequency;
+  Real width;
+  Real chirp;
+
+  template <class Other>
+  [[nodiscard]] ACT_HD Shape<Other> as() const {
+    return {Other(time), Other(frequency), Other(width), Other(chirp)};
+  }
+
+  [[nodiscard]] ACT_HD Complex<Real> carrier(Real u) const { return phasor(u * (frequency + Real(0.5) * chirp * u)); }
+};
+
+/// |<g_a, g_b>|^2 for unit-norm shapes on an unbounded axis.
+template <class Real>
+ACT_HD Real overlap(const Shape<Real>& a, const Shape<Real>& b) {
+  const Real total = square(a.width) + square(b.width);
+  const Real joint_variance = square(a.width) * (square(b.width) / total);
+  const Real apart = b.time - a.time;
+  // The envelopes' product peaks between the two centres; the frequencies are compared there.
+  const Real from_a = apart * square(a.width) / total;
+  const Real detuning = a.frequency + a.chirp * from_a - b.frequency - b.chirp * (from_a - apart);
+  const Real spread = 1 + square(two_pi<Real> * (a.chirp - b.chirp) * joint_variance);
+  const Real exponent = square(apart) / total + square(two_pi<Real> * detuning) * joint_variance / spread;
+  return 2 * a.width * b.width / total / std::sqrt(spread) * exponential(-smaller(exponent, Real(60)));
+}
+
+template <class Real>
+struct Bounds {
+  Shape<Real> low;
+  Shape<Real> high;
+
+  [[nodiscard]] ACT_HD Shape<Real> clamp(const Shape<Real>& shape) const {
+    return {clamped(shape.time, low.time, high.time), clamped(shape.frequency, low.frequency, high.frequency),
+            clamped(shape.width, low.width, high.width), clamped(shape.chirp, low.chirp, high.chirp)};
+  }
+
+  [[nodiscard]] ACT_HD bool contain(const Shape<Real>& shape) const {
+    const Shape<Real> nearest = clamp(shape);
+    return nearest.frequency == shape.frequency && nearest.width == shape.width && nearest.chirp == shape.chirp;
+  }
+};
+
+/// The samples [first, last) of a window where a shape is above rounding error.
+struct Support {
+  int first;
+  int last;
+};
+
+template <class Real>
+ACT_HD Support support(const Shape<Real>& shape, int length) {
+  const Real half = reach<Real> * shape.width;
+  return {int(clamped(shape.time - half + 1, Real(0), Real(length))),
+          int(clamped(shape.time + half + 1, Real(0), Real(length)))};
+}
+
+/// A window's residual x. Each plane is followed by zeros, so that vector code may run past its end.
+template <class Real>
+struct Residual {
+  Real* re;
+  Real* im;  ///< null for a real signal
+  int length;
+};
+inline constexpr int residual_padding = 32;
+
+/// One pass over the residual yields these, and they give the best amplitude, its gain and the gradient.
+template <class Real>
+struct Sums {
+  Complex<Real> signal[3];  ///< sum of conj(x) g v^k
+  Complex<Real> mirror[3];  ///< sum of g^2 v^k: how far g overlaps its conjugate; unused for complex signals
+  Real envelope[5];         ///< sum of |g|^2 v^k
+};
+
+/// A fitted atom: amplitude * g, or its real part.
+template <class Real>
+struct Component {
+  Shape<Real> shape;
+  Complex<Real> amplitude;
+  Real energy;
+  Real envelope[5];     ///< as in Sums; they give the Fisher information
+  std::uint32_t index;  ///< the dictionary atom it started from
+  bool significant;     ///< false while it is held only to uncover what lies beneath it
+};
+
+/// The options as the fit uses them.
+template <class Real>
+struct FitSettings {
+  Bounds<Real> bounds;  ///< those on time are set for each window
+  Real noise_low;       ///< the band in which the noise may be sampled
+  Real noise_high;
+  Real target_ratio;  ///< stop at this residual / signal energy
+  Real reuse_ratio;   ///< a search serves further atoms while they score this share of its best; 0 for never
+  int window;
+  int order;
+  int extra_atoms;  ///< how far past the order to go before pruning
+  int starts;       ///< candidates refined for each atom
+  Refine refine;
+  bool complex;
+  bool zero_phase;
+  bool stop_at_noise;
+  bool fit_all_at_once;
+
+  [[nodiscard]] ACT_HD int capacity() const { return order + extra_atoms; }
+  [[nodiscard]] ACT_HD int planes() const { return complex ? 2 : 1; }
+  [[nodiscard]] ACT_HD int plane_stride() const { return (window + 31) / 32 * 32 + residual_padding; }
+};
+
+struct WindowInput {
+  const void* samples;
+  double reference_energy;  ///< what SNRs are measured against; 0 for the window's own energy
+  int length;
+  SampleType type;
+  Detrend detrend;
+};
+
+inline constexpr int noise_lags = 13;
+
+/// Energies are those of the window divided by `scale`.
+template <class Real>
+struct WindowState {
+  Complex<double> offset;
+  Complex<double> slope;  ///< per sample
+  double scale;
+  Real signal_energy;
+  Real reference_energy;
+  Real residual_energy;
+  Real search_best;  ///< the top score of the last search
+  int length;
+  int atoms;
+  int misses;  ///< atoms in a row that were no better than noise
+  StopReason stop;
+  bool finite;
+  bool active;
+  bool needs_search;
+  Complex<Real> autocorrelation[noise_lags];  ///< of the final residual
+};
+
+}  // namespace act::detail

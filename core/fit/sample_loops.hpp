@@ -1,0 +1,135 @@
+// The loops over a window's samples, one sample at a time. They are the GPU's kernels, and the plain reference that
+// the CPU's vector kernels are tested against.
+//
+// The fit is written for a "team": the threads that share one window. All run the same code on the same values and
+// split only the loops. A team has:
+//
+//     size, rank()            its number of threads, and this one's place
+//     sync()                  makes each thread's writes visible to the rest
+//     sum(x), max(x)          over the team; every thread gets the answer
+//     sums, add, dot          as below
+//     climb                   as in bfgs.hpp
+//     derivatives, gram       as below, on a Jacobian laid out by jacobian_at(row, sample)
+#pragma once
+
+#include "core/fit/model.hpp"
+
+namespace act::detail {
+
+inline constexpr int parameters_per_atom = 6;
+inline constexpr int max_joint_atoms = 16;
+inline constexpr int max_joint_rows = parameters_per_atom * max_joint_atoms + 1;  // the last is the residual
+inline constexpr int jacobian_samples = 256;
+
+/// A sample always belongs to the same thread, so `add` and `sums` need no barrier between them.
+template <class Team>
+ACT_HD int first_own_sample(const Team& team, int first) {
+  return first + ((team.rank() - first) & (Team::size - 1));
+}
+
+/// This thread's share of the sums.
+template <bool complex, class Real, class Team>
+ACT_HD Sums<Real> partial_sums(const Team& team, const Residual<Real>& residual, const Shape<Real>& shape) {
+  Sums<Real> sums{};
+  const Support range = support(shape, residual.length);
+  const Real per_width = 1 / shape.width;
+  for (int n = first_own_sample(team, range.first); n < range.last; n += Team::size) {
+    const Real u = Real(n) - shape.time;
+    const Real v = u * per_width;
+    const Real v2 = v * v;
+    const Real envelope = exponential(Real(-0.5) * v2);
+    const Complex<Real> g = shape.carrier(u) * envelope;
+    const Complex<Real> signal = complex ? g * Complex<Real>{residual.re[n], -residual.im[n]} : g * residual.re[n];
+    const Real power = envelope * envelope;
+    sums.signal[0] = sums.signal[0] + signal;
+    sums.signal[1] = sums.signal[1] + signal * v;
+    sums.signal[2] = sums.signal[2] + signal * v2;
+    if constexpr (!complex) {
+      const Complex<Real> mirror = g * g;
+      sums.mirror[0] = sums.mirror[0] + mirror;
+      sums.mirror[1] = sums.mirror[1] + mirror * v;
+      sums.mirror[2] = sums.mirror[2] + mirror * v2;
+    }
+    sums.envelope[0] += power;
+    sums.envelope[1] += power * v;
+    sums.envelope[2] += power * v2;
+    sums.envelope[3] += power * v2 * v;
+    sums.envelope[4] += power * v2 * v2;
+  }
+  return sums;
+}
+
+/// residual += amplitude * g
+template <class Real, class Team>
+ACT_HD void add_samples(const Team& team, const Residual<Real>& residual, const Shape<Real>& shape,
+                        Complex<Real> amplitude) {
+  const Support range = support(shape, residual.length);
+  const Real per_width = 1 / shape.width;
+  for (int n = first_own_sample(team, range.first); n < range.last; n += Team::size) {
+    const Real u = Real(n) - shape.time;
+    const Complex<Real> value = amplitude * shape.carrier(u) * exponential(Real(-0.5) * square(u * per_width));
+    residual.re[n] += value.re;
+    if (residual.im != nullptr) residual.im[n] += value.im;
+  }
+}
+
+template <class Real, class Team>
+ACT_HD Real dot_samples(const Team& team, const Real* a, const Real* b, int count) {
+  Real total = 0;
+  for (int n = team.rank(); n < count; n += Team::size) total += a[n] * b[n];
+  return team.sum(total);
+}
+
+/// A stretch of one plane of the residual. The imaginary plane is the real part of -i times the atom.
+template <class Real>
+struct Tile {
+  Complex<Real> plane;  ///< 1 or -i
+  int first;
+  int count;
+};
+
+/// Six rows from `row` on: the atom's derivatives by its amplitude's two parts and by the four moves.
+template <class Real, class Team>
+ACT_HD void derivative_samples(const Team& team, const Component<Real>& atom, const Tile<Real>& tile, Real* jacobian,
+                               int row) {
+  for (int n = team.rank(); n < tile.count; n += Team::size) {
+    const Real u = Real(tile.first + n) - atom.shape.time;
+    const Real v = u / atom.shape.width;
+    const Real envelope = std::abs(v) < reach<Real> ? exponential(Real(-0.5) * v * v) : 0;
+    const Complex<Real> g = tile.plane * atom.shape.carrier(u) * envelope;
+    const Complex<Real> value = atom.amplitude * g;
+    const Real rows[parameters_per_atom] = {
+        g.re, -g.im, value.re * v, -value.im * v, value.re * v * v, -value.im * v * v};
+    ACT_UNROLL
+    for (int k = 0; k < parameters_per_atom; ++k) jacobian[Team::jacobian_at(row + k, n)] = rows[k];
+  }
+}
+
+/// Adds the rows' inner products to the upper triangle of `gram`, whose rows are max_joint_rows apart.
+template <class Real, class Team>
+ACT_HD void gram_samples(const Team& team, const Real* jacobian, int rows, int count, Real* gram) {
+  for (int pair = team.rank(); pair < rows * rows; pair += Team::size) {
+    const int i = pair / rows;
+    const int j = pair % rows;
+    if (j < i) continue;
+    Real total = 0;
+    for (int n = 0; n < count; ++n) total += jacobian[Team::jacobian_at(i, n)] * jacobian[Team::jacobian_at(j, n)];
+    gram[i * max_joint_rows + j] += total;
+  }
+}
+
+template <class Real, class Team>
+ACT_HD Real energy_of(const Team& team, const Residual<Real>& residual) {
+  const Real energy = team.dot(residual.re, residual.re, residual.length);
+  return residual.im == nullptr ? energy : energy + team.dot(residual.im, residual.im, residual.length);
+}
+
+/// Stores a value that every thread holds, once all have finished reading the old one.
+template <class Team, class T>
+ACT_HD void publish(const Team& team, T& target, const T& value) {
+  team.sync();
+  if (team.rank() == 0) target = value;
+  team.sync();
+}
+
+}  // namespace act::detail

@@ -1,0 +1,318 @@
+// The steps of the transform on one window, as every back end's refine, subtract and finish run them.
+#pragma once
+
+#include "core/fit/bfgs.hpp"
+#include "core/fit/joint_fit.hpp"
+#include "core/fit/prepare.hpp"
+#include "core/fit/shortlist.hpp"
+#include "core/fit/significance.hpp"
+
+namespace act::detail {
+
+/// A batch's arrays, in host or device memory, each with one stretch for every window.
+template <class Real>
+struct Batch {
+  FitSettings<Real> settings;
+  Layout layout;
+  Real* residuals;         ///< residual_size() a window
+  Component<Real>* atoms;  ///< settings.capacity() a window
+  WindowState<Real>* states;
+  Candidate* cells;  ///< cell_count a window
+  int cell_count;
+  JointWorkspace<Real>* workspaces;  ///< only with settings.fit_all_at_once
+
+  /// A joint fit keeps a second copy of each plane.
+  [[nodiscard]] ACT_HD int residual_size() const {
+    return settings.planes() * settings.plane_stride() * (settings.fit_all_at_once ? 2 : 1);
+  }
+
+  [[nodiscard]] std::size_t bytes_per_window() const {
+    return residual_size() * sizeof(Real) + settings.capacity() * sizeof(Component<Real>) + sizeof(WindowState<Real>) +
+           cell_count * sizeof(Candidate) + (settings.fit_all_at_once ? sizeof(JointWorkspace<Real>) : 0);
+  }
+
+  [[nodiscard]] ACT_HD Residual<Real> residual(int window, int length, int copy = 0) const {
+    const int stride = settings.plane_stride();
+    Real* first = residuals + std::size_t(window) * residual_size() + copy * settings.planes() * stride;
+    return {first, settings.complex ? first + stride : nullptr, length};
+  }
+
+  [[nodiscard]] ACT_HD Candidate* cells_of(int window) const { return cells + std::size_t(window) * cell_count; }
+  [[nodiscard]] ACT_HD Component<Real>* atoms_of(int window) const {
+    return atoms + std::size_t(window) * settings.capacity();
+  }
+};
+
+template <class Real, class Team>
+class WindowFit {
+ public:
+  ACT_HD static void load(const Team& team, const Batch<Real>& batch, int window, const WindowInput& input) {
+    const Residual<Real> residual = batch.residual(window, input.length);
+    publish(team, batch.states[window], prepare_window(team, input, residual, batch.settings.plane_stride()));
+    WindowFit fit(team, batch, window);
+    fit.shortlist_.clear();
+    // An overlapping window may find that its neighbours have left nothing to do.
+    if (fit.stored_.active) fit.stop_if_close_enough();
+  }
+
+  ACT_HD WindowFit(const Team& team, const Batch<Real>& batch, int window)
+      : team_(team),
+        batch_(batch),
+        settings_(batch.settings),
+        window_(window),
+        stored_(batch.states[window]),
+        atoms_(batch.atoms_of(window)),
+        residual_(batch.residual(window, stored_.length)),
+        shortlist_(team, batch.cells_of(window), batch.cell_count),
+        energy_(stored_.residual_energy),
+        count_(stored_.atoms) {}
+
+  /// Turns the search's best candidates into the next atom, which waits past the end of the list.
+  ACT_HD void refine() {
+    if (!stored_.active) return;
+    if (stored_.needs_search) {
+      const float share = settings_.starts > 1 ? 0.25F : settings_.reuse_ratio > 0 ? float(settings_.reuse_ratio) : 1;
+      publish(team_, stored_.search_best, Real(shortlist_.keep_above(share)));
+    }
+    Component<Real> best{};
+    Candidate candidate = shortlist_.best();
+    ACT_KEEP_LOOP
+    for (int start = 0; start < settings_.starts && candidate != 0; ++start) {
+      Component<Real> atom{};
+      atom.index = atom_of(candidate);
+      atom.shape = start_of(candidate);
+      const Shape<Real> tried = atom.shape;
+      improve(atom, energy_, settings_.refine == Refine::off ? 0 : first_steps);
+      if (atom.energy > best.energy) best = atom;
+      if (start + 1 < settings_.starts) candidate = next_unlike(candidate, tried, best.shape);
+    }
+    best.significant = true;
+    publish(team_, atoms_[count_], best);
+  }
+
+  /// Subtracts that atom, refits those it disturbs, and decides whether to stop or to search again.
+  ACT_HD void subtract() {
+    if (!stored_.active) return;
+    const Component<Real> atom = atoms_[count_];
+    if (!(atom.energy > 8 * epsilon<Real> * energy_)) return stop(StopReason::exhausted);
+    team_.add(residual_, atom.shape, -atom.amplitude);
+    energy_ = energy_of(team_, residual_);
+    ++count_;
+    if (settings_.stop_at_noise) judge_newest();
+    if (settings_.refine == Refine::joint && atoms_[count_ - 1].significant) refit_around(atom.shape);
+    store();
+
+    if (stop_if_close_enough()) return;
+    if (stored_.misses >= patience) return stop(StopReason::noise);
+    if (count_ == settings_.capacity()) return stop(StopReason::order);
+    const bool needs_search = !shortlist_serves();
+    if (needs_search) shortlist_.clear();
+    publish(team_, stored_.needs_search, needs_search);
+  }
+
+  /// Drops the atoms that are not to be kept, polishes the rest, and measures the residual.
+  ACT_HD void finish() {
+    if (stored_.stop == StopReason::silent) return;
+    if (settings_.stop_at_noise) {
+      for (int i = count_ - 1; i >= 0; --i) {
+        if (!atoms_[i].significant) remove(i);
+      }
+    }
+    while (count_ > settings_.order) prune();
+    if (settings_.refine == Refine::joint) polish();
+    store();
+
+    team_.sync();
+    ACT_KEEP_LOOP
+    for (int lag = 0; lag < noise_lags; ++lag) {
+      const int pairs = larger(residual_.length - lag, 0);
+      Complex<Real> total{team_.dot(residual_.re + lag, residual_.re, pairs), 0};
+      if (settings_.complex) {
+        total.re += team_.dot(residual_.im + lag, residual_.im, pairs);
+        total.im =
+            team_.dot(residual_.im + lag, residual_.re, pairs) - team_.dot(residual_.re + lag, residual_.im, pairs);
+      }
+      if (team_.rank() == 0) stored_.autocorrelation[lag] = total;
+    }
+  }
+
+ private:
+  static constexpr int first_steps = 50;
+  static constexpr int refit_steps = 3;
+  static constexpr int final_passes = 2;
+  /// In coloured noise an event may be weaker than several of the noise's own atoms, so one miss ends nothing.
+  static constexpr int patience = 6;
+
+  [[nodiscard]] ACT_HD Bounds<Real> bounds() const {
+    Bounds<Real> limits = settings_.bounds;
+    limits.high.time += Real(residual_.length);
+    return limits;
+  }
+
+  /// The ridge keeps atoms from growing to cancel each other. It fades with the residual, so clean signals fit exactly.
+  [[nodiscard]] ACT_HD Objective<Real> objective(Real energy_left) const {
+    const Real strength = settings_.refine == Refine::off ? 0 : Real(4e-3);
+    const Real share_left = clamped(energy_left / stored_.signal_energy, Real(0), Real(0.05));
+    return {strength * share_left, settings_.complex, settings_.zero_phase};
+  }
+
+  [[nodiscard]] ACT_HD Shape<Real> start_of(Candidate candidate) const {
+    const Shape<Real> shape = batch_.layout.template shape<Real>(atom_of(candidate));
+    const bool as_given = settings_.refine == Refine::off && batch_.layout.block_count == 0;
+    return as_given ? shape : bounds().clamp(shape);
+  }
+
+  /// Neighbouring cells mostly hold the same peak again, and refining those would gain nothing.
+  [[nodiscard]] ACT_HD Candidate next_unlike(Candidate candidate, const Shape<Real>& a, const Shape<Real>& b) const {
+    do {
+      candidate = shortlist_.best(candidate);
+    } while (candidate != 0 && larger(overlap(start_of(candidate), a), overlap(start_of(candidate), b)) > Real(0.5));
+    return candidate;
+  }
+
+  /// `energy` is that of the residual, from which the atom is not subtracted.
+  ACT_HD void improve(Component<Real>& atom, Real energy, int steps) const {
+    const Objective<Real> before = objective(energy_);
+    const Climbed<Real> top = team_.climb(residual_, ClimbRequest<Real>{before, bounds(), atom.shape, energy, steps});
+    const Objective<Real> after = objective(energy - before.value(top.sums).gain);
+    atom.shape = top.shape;
+    atom.amplitude = after.value(top.sums).amplitude;
+    atom.energy = after.energy(top.sums, atom.amplitude);
+    ACT_UNROLL
+    for (int k = 0; k < 5; ++k) atom.envelope[k] = top.sums.envelope[k];
+  }
+
+  /// A few BFGS steps on each of the first `count` atoms; with a focus, only on those that overlap it.
+  ACT_HD void refit_each(int count, const Shape<Real>* focus) {
+    ACT_KEEP_LOOP
+    for (int i = 0; i < count; ++i) {
+      Component<Real> atom = atoms_[i];
+      if (focus != nullptr && !disturbs(*focus, atom.shape)) continue;
+      team_.add(residual_, atom.shape, atom.amplitude);
+      improve(atom, energy_ + atom.energy, refit_steps);
+      team_.add(residual_, atom.shape, -atom.amplitude);
+      publish(team_, atoms_[i], atom);
+    }
+    energy_ = energy_of(team_, residual_);
+  }
+
+  [[nodiscard]] ACT_HD bool disturbs(Shape<Real> a, Shape<Real> b) const {
+    // The window cuts a wide atom short, which broadens its spectrum.
+    const Real widest = Real(residual_.length) / 6;
+    a.width = smaller(a.width, widest);
+    b.width = smaller(b.width, widest);
+    const Real direct = overlap(a, b);
+    const Real mirrored = settings_.complex ? 0 : overlap(a, Shape<Real>{b.time, -b.frequency, b.width, -b.chirp});
+    return direct + mirrored > Real(1e-4);
+  }
+
+  ACT_HD void refit_jointly(const Shape<Real>& focus, int steps, Real tolerance) {
+    JointFit<Real, Team> fit(team_, residual_, batch_.residual(window_, residual_.length, 1), atoms_,
+                             batch_.workspaces[window_], objective(energy_), bounds());
+    energy_ = fit.run(count_, focus, steps, tolerance);
+  }
+
+  ACT_HD void refit_around(const Shape<Real>& newest) {
+    if (count_ == 1) return;
+    if (settings_.fit_all_at_once) return refit_jointly(newest, 25, Real(1e-3));
+    refit_each(count_ - 1, &newest);
+  }
+
+  ACT_HD void polish() {
+    ACT_KEEP_LOOP
+    for (int pass = 0; pass < final_passes; ++pass) refit_each(count_, nullptr);
+    if (!settings_.fit_all_at_once) return;
+    for (int i = 0; i<count_; i += count_> max_joint_atoms ? max_joint_atoms / 2 : count_) {
+      refit_jointly(Shape<Real>(atoms_[i].shape), 60, Real(2e-5));
+    }
+  }
+
+  ACT_HD void judge_newest() {
+    const bool significant = beats_noise(team_, residual_, settings_, atoms_[count_ - 1]);
+    publish(team_, atoms_[count_ - 1].significant, significant);
+    publish(team_, stored_.misses, significant ? 0 : stored_.misses + 1);
+  }
+
+  ACT_HD void remove(int index) {
+    team_.add(residual_, atoms_[index].shape, atoms_[index].amplitude);
+    energy_ = energy_of(team_, residual_);
+    --count_;
+    team_.sync();
+    if (team_.rank() == 0) {
+      for (int i = index; i < count_; ++i) atoms_[i] = atoms_[i + 1];
+    }
+    team_.sync();
+  }
+
+  /// Drops the atom that others can best stand in for.
+  ACT_HD void prune() {
+    int weakest = 0;
+    Real least = 0;
+    for (int i = 0; i < count_; ++i) {
+      Real shared = 0;
+      for (int j = 0; j < count_; ++j)
+        shared = j == i ? shared : larger(shared, overlap(atoms_[i].shape, atoms_[j].shape));
+      const Real loss = atoms_[i].energy * square(1 - shared);
+      if (i > 0 && loss >= least) continue;
+      weakest = i;
+      least = loss;
+    }
+    const Shape<Real> gone = atoms_[weakest].shape;
+    remove(weakest);
+    refit_jointly(gone, 40, Real(3e-4));
+  }
+
+  /// Rescores stale candidates from the top down, until one holds its place or none is good enough.
+  [[nodiscard]] ACT_HD bool shortlist_serves() const {
+    if (settings_.reuse_ratio == 0) return false;
+    const int budget = larger(settings_.window / 32, 8);
+    ACT_KEEP_LOOP
+    for (int rescored = 0; rescored < budget; ++rescored) {
+      const Candidate top = shortlist_.best();
+      if (!(score_of(top) > float(settings_.reuse_ratio * stored_.search_best))) return false;
+      const auto score = float(objective(energy_).value(team_.sums(residual_, start_of(top))).gain);
+      if (score >= 0.95F * score_of(top)) return true;
+      shortlist_.rescore(top, score);
+    }
+    return false;
+  }
+
+  ACT_HD bool stop_if_close_enough() {
+    const Real share_left = energy_ / stored_.reference_energy;
+    const bool on_target = share_left <= settings_.target_ratio;
+    const bool at_rounding = share_left <= Real(sizeof(Real) == 4 ? 1e-7 : 1e-14);
+    if (on_target || at_rounding) stop(on_target ? StopReason::snr : StopReason::exhausted);
+    return on_target || at_rounding;
+  }
+
+  ACT_HD void store() const {
+    team_.sync();
+    if (team_.rank() == 0) {
+      stored_.residual_energy = energy_;
+      stored_.atoms = count_;
+    }
+    team_.sync();
+  }
+
+  ACT_HD void stop(StopReason reason) const {
+    team_.sync();
+    if (team_.rank() == 0) {
+      stored_.stop = reason;
+      stored_.active = stored_.needs_search = false;
+    }
+    team_.sync();
+  }
+
+  Team team_;
+  const Batch<Real>& batch_;
+  const FitSettings<Real>& settings_;
+  int window_;
+  WindowState<Real>& stored_;
+  Component<Real>* atoms_;
+  Residual<Real> residual_;
+  Shortlist<Team> shortlist_;
+  Real energy_;
+  int count_;
+};
+
+}  // namespace act::detail

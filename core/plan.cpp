@@ -1,0 +1,100 @@
+#include <act/plan.hpp>
+#include <act/stream.hpp>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/engine.hpp"
+#include "core/fit/prepare.hpp"
+#include "core/segment.hpp"
+#include "core/stopwatch.hpp"
+
+namespace act {
+namespace {
+
+template <class Sample>
+void add_model(const Result& result, double rate, std::span<Sample> model) {
+  add_trends(result.windows, rate, model);
+  add_atoms(result.atoms, rate, model);
+}
+
+/// Rebuilt in double precision from the atoms as returned, so it is exactly what a reader of them would find.
+std::vector<double> residual_of(const Result& result, const SignalView& samples, double rate) {
+  const std::size_t planes = samples.is_complex() ? 2 : 1;
+  std::vector<double> residual(samples.size * planes);
+  if (samples.is_complex()) {
+    add_model(result, rate, std::span(reinterpret_cast<std::complex<double>*>(residual.data()), samples.size));
+  } else {
+    add_model(result, rate, std::span(residual));
+  }
+  for (std::size_t n = 0; n < samples.size; ++n) {
+    const auto sample = detail::sample_at({samples.part(n, 1).data, 0, 1, samples.type, Detrend::none}, 0);
+    const bool gap = !std::isfinite(sample.re) || !std::isfinite(sample.im);
+    for (std::size_t plane = 0; plane < planes; ++plane) {
+      double& value = residual[n * planes + plane];
+      value = gap ? std::numeric_limits<double>::quiet_NaN() : (plane == 0 ? sample.re : sample.im) - value;
+    }
+  }
+  return residual;
+}
+
+}  // namespace
+
+Plan::Plan(const Options& options) : engine_(std::make_unique<detail::Engine>(options)) {}
+Plan::Plan(Plan&&) noexcept = default;
+Plan& Plan::operator=(Plan&&) noexcept = default;
+Plan::~Plan() = default;
+
+const Options& Plan::options() const { return engine_->problem().options; }
+const Dictionary& Plan::dictionary() const { return *engine_->problem().dictionary; }
+std::string Plan::hardware() const { return engine_->hardware(); }
+
+Result Plan::fit_windows(SignalView samples) {
+  const detail::Stopwatch stopwatch;
+  const Options& settings = options();
+  detail::check_sample_type(settings, samples);
+  std::vector<detail::WindowInput> inputs;
+  for (std::size_t first = 0; first < samples.size; first += settings.window) {
+    const SignalView window = samples.part(first, std::min(settings.window, samples.size - first));
+    inputs.push_back({window.data, 0, static_cast<int>(window.size), window.type, settings.detrend});
+  }
+
+  Result result;
+  result.windows.reserve(inputs.size());
+  if (!settings.snr && !settings.stop_at_noise) result.atoms.reserve(inputs.size() * settings.order);
+  engine_->fit(inputs, samples.device, [&](std::size_t number, const Result& fits) {
+    auto found = fits.atoms.begin();
+    for (WindowSummary summary : fits.windows) {
+      const auto first = static_cast<std::int64_t>(number * settings.window);
+      const std::int64_t last = first + inputs[number].length;
+      summary.start = static_cast<double>(first) / settings.rate;
+      summary.end = static_cast<double>(last) / settings.rate;
+      summary.number = number++;
+      result.windows.push_back(summary);
+      for (std::uint32_t i = 0; i < summary.atoms; ++i) {
+        Atom& atom = result.atoms.emplace_back(*found++);
+        detail::place_atom(atom, first, last, settings.rate);
+        atom.cut = detail::is_cut(atom, 0, static_cast<std::int64_t>(samples.size), settings.rate);
+        atom.window = summary.number;
+      }
+    }
+    result.timing += fits.timing;
+  });
+  if (settings.keep_residual && samples.device < 0) result.residual = residual_of(result, samples, settings.rate);
+  result.timing.total = stopwatch.seconds();
+  return result;
+}
+
+Result Plan::transform(SignalView samples) {
+  const detail::Stopwatch stopwatch;
+  Stream stream(*this);
+  stream.push(stream.add_channel(), samples);
+  Result result = stream.finish();
+  if (options().keep_residual) result.residual = residual_of(result, samples, options().rate);
+  result.timing.total = stopwatch.seconds();
+  return result;
+}
+
+Result transform(SignalView samples, const Options& options) { return Plan(options).transform(samples); }
+
+}  // namespace act

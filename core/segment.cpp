@@ -1,0 +1,287 @@
+#include "core/segment.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/synthesis.hpp"
+
+namespace act::detail {
+namespace {
+
+constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max() / 2;
+constexpr double whole_at_widths = 5;
+constexpr double cut_within_widths = 3;
+
+double taper_at(std::int64_t i, std::int64_t count) {
+  return square(std::sin(pi<double> * (static_cast<double>(i) + 0.5) / static_cast<double>(count)));
+}
+
+double seconds(std::int64_t samples, double rate) { return static_cast<double>(samples) / rate; }
+
+}  // namespace
+
+Tiling::Tiling(const Options& options)
+    : window(static_cast<std::int64_t>(options.window)),
+      hop(std::max<std::int64_t>(1,
+                                 window - static_cast<std::int64_t>(*options.overlap * static_cast<double>(window)))),
+      margin((window - hop) / 2),
+      phases(static_cast<int>((window + hop - 1) / hop)) {
+  for (std::int64_t i = 0; overlapping() && i < 2 * window; ++i) taper.push_back(taper_at(i, 2 * window));
+}
+
+void place_atom(Atom& atom, std::int64_t first, std::int64_t last, double rate) {
+  atom.time += seconds(first, rate);
+  atom.start = seconds(first, rate);
+  atom.end = seconds(last, rate);
+}
+
+bool is_cut(const Atom& atom, std::int64_t first, std::int64_t last, double rate) {
+  const double strong = cut_within_widths * atom.width;
+  const double half_sample = 0.5 / rate;
+  return std::max(atom.start, atom.time - strong) < seconds(first, rate) + half_sample ||
+         std::min(atom.end, atom.time + strong) > seconds(last, rate) - half_sample;
+}
+
+Segment::Segment(const Options& options, const Tiling& tiling, std::int64_t first_sample)
+    : options_(options), tiling_(tiling), first_sample_(first_sample), planes_(options.complex ? 2 : 1) {
+  for (int phase = 0; phase < tiling.phases; ++phase) progress_.push_back({phase, phase, phase});
+}
+
+void Segment::append(const SignalView& samples) {
+  const auto copy = [&](const auto* values) { raw_.insert(raw_.end(), values, values + samples.size * planes_); };
+  if (samples.type == SampleType::float32 || samples.type == SampleType::complex64) {
+    copy(static_cast<const float*>(samples.data));
+  } else {
+    copy(static_cast<const double*>(samples.data));
+  }
+  length_ += static_cast<std::int64_t>(samples.size);
+}
+
+std::int64_t Segment::window_count() const {
+  if (!closed_) return unbounded / tiling_.hop;
+  return (std::max<std::int64_t>(length_ - tiling_.window, 0) + tiling_.hop - 1) / tiling_.hop + 1;
+}
+
+std::int64_t Segment::end_of(std::int64_t window) const {
+  return std::min(start_of(window) + tiling_.window, closed_ ? length_ : unbounded);
+}
+
+std::int64_t Segment::inner_start(std::int64_t window) const {
+  return window == 0 ? 0 : window >= window_count() ? length_ : start_of(window) + tiling_.margin;
+}
+
+std::int64_t Segment::settled_before(int phase, bool extension) const {
+  // While the segment is open, a window is not known to be other than the last until a sample follows it.
+  std::int64_t settled = closed_ ? unbounded : length_ - 1;
+  const auto wait_for = [&](std::int64_t window, std::int64_t first_touched) {
+    if (window < window_count()) settled = std::min(settled, first_touched);
+  };
+  if (!tiling_.overlapping()) return settled;
+  wait_for(trends_removed_, inner_start(trends_removed_));
+  for (int p = 0; p < phase; ++p) wait_for(progress_[p].extended, start_of(progress_[p].extended) - tiling_.window / 2);
+  if (extension) wait_for(progress_[phase].subtracted, start_of(progress_[phase].subtracted));
+  return settled;
+}
+
+double Segment::energy(const std::vector<double>& samples, std::int64_t first, std::int64_t last) const {
+  double total = 0;
+  for (std::int64_t i = (first - base_) * planes_; i < (last - base_) * planes_; ++i) total += square(samples[i]);
+  return total;
+}
+
+Segment::Fit& Segment::fit_of(std::int64_t window) {
+  while (static_cast<std::int64_t>(fits_.size()) <= window - handed_over_) fits_.emplace_back();
+  return fits_[window - handed_over_];
+}
+
+/// A line fitted over two windows' length. The taper keeps tones and bursts from leaking into it.
+std::complex<double> Segment::local_trend(std::int64_t sample) const {
+  if (options_.detrend == Detrend::none) return 0;
+  const std::int64_t count = std::min(2 * tiling_.window, length_);
+  const std::int64_t first = std::clamp<std::int64_t>(sample - count / 2, 0, length_ - count);
+  const double middle = static_cast<double>(count - 1) / 2;
+  double trend[2] = {};
+  for (int plane = 0; plane < planes_; ++plane) {
+    const double* values = &raw_[(first - base_) * planes_ + plane];
+    double weights = 0, spread = 0, total = 0, moment = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const double weight = count == 2 * tiling_.window ? tiling_.taper[i] : taper_at(i, count);
+      const double offset = static_cast<double>(i) - middle;
+      const double value = weight * (values[i * planes_] - values[0]);
+      weights += weight;
+      spread += weight * offset * offset;
+      total += value;
+      moment += value * offset;
+    }
+    const double slope = options_.detrend == Detrend::linear && count > 1 ? moment / spread : 0;
+    trend[plane] = values[0] + total / weights + slope * (static_cast<double>(sample - first) - middle);
+  }
+  return {trend[0], trend[1]};
+}
+
+/// The trend joins its local values at the windows' boundaries, so taking it out leaves no step for atoms to fit.
+void Segment::remove_trends() {
+  if (!tiling_.overlapping()) return;
+  for (std::int64_t& window = trends_removed_; window < window_count(); ++window) {
+    const std::int64_t first = inner_start(window);
+    const std::int64_t last = inner_start(window + 1);
+    if (!closed_ && length_ <= std::max(last, tiling_.window) + tiling_.window) break;
+    const std::complex<double> offset = window == 0 ? local_trend(0) : next_trend_;
+    next_trend_ = local_trend(last);
+    const std::complex<double> slope = (next_trend_ - offset) / static_cast<double>(last - first);
+    fit_of(window).summary.trend = {offset, slope * options_.rate};
+
+    const double rounding = 64 * epsilon<double> * (std::abs(offset) + std::abs(next_trend_));
+    for (std::int64_t n = first; n < last; ++n) {
+      const std::complex<double> trend = offset + slope * static_cast<double>(n - first);
+      for (int plane = 0; plane < planes_; ++plane) {
+        const double value = at(raw_, n)[plane] - (plane == 0 ? trend.real() : trend.imag());
+        detrended_.push_back(std::abs(value) <= rounding ? 0 : value);
+      }
+    }
+    residual_.insert(residual_.end(), detrended_.end() - (last - first) * planes_, detrended_.end());
+  }
+}
+
+void Segment::collect(int phase, std::vector<WindowInput>& inputs) const {
+  const std::int64_t settled = settled_before(phase, false);
+  const SampleType type = options_.complex ? SampleType::complex128 : SampleType::float64;
+  for (std::int64_t k = progress_[phase].fitted; k < window_count() && end_of(k) <= settled; k += tiling_.phases) {
+    const std::int64_t offset = (start_of(k) - base_) * planes_;
+    const auto length = static_cast<int>(end_of(k) - start_of(k));
+    if (tiling_.overlapping()) {
+      const double reference = phase == 0 ? 0 : energy(detrended_, start_of(k), end_of(k));
+      inputs.push_back({&residual_[offset], reference, length, type, Detrend::none});
+    } else {
+      inputs.push_back({&raw_[offset], 0, length, type, options_.detrend});
+    }
+  }
+}
+
+/// A window leaves the atoms near its edges to the neighbours that see them whole.
+bool Segment::keeps(std::int64_t window, const Atom& atom) const {
+  if (!tiling_.overlapping()) return true;
+  const auto phase_of = [&](std::int64_t k) { return k % tiling_.phases; };
+  const double centre = atom.time * options_.rate;
+  const bool early = centre < static_cast<double>(inner_start(window));
+  if (!early && centre < static_cast<double>(inner_start(window + 1))) return true;
+  const std::int64_t neighbour = early ? window - 1 : window + 1;
+  if (neighbour < 0 || neighbour >= window_count()) return true;
+
+  const double width = atom.width * options_.rate;
+  if (phase_of(neighbour) > phase_of(window)) return width > static_cast<double>(tiling_.window) / 2;
+  // That neighbour has had its turn. It may have placed this very event on the other side of the boundary.
+  const double outside = std::abs(centre - static_cast<double>(inner_start(early ? window : window + 1)));
+  return options_.snr ||
+         std::min(outside, static_cast<double>(tiling_.margin) - width) < static_cast<double>(tiling_.margin) / 2;
+}
+
+void Segment::accept(int phase, const WindowSummary& summary, std::span<const Atom> atoms) {
+  const std::int64_t window = progress_[phase].fitted;
+  progress_[phase].fitted += tiling_.phases;
+  Fit& fit = fit_of(window);
+  if (tiling_.overlapping()) {
+    fit.summary.stop = summary.stop;
+  } else {
+    fit.summary = summary;
+  }
+  fit.atoms.reserve(atoms.size());
+  for (Atom atom : atoms) {
+    place_atom(atom, start_of(window), end_of(window), options_.rate);
+    if (keeps(window, atom)) fit.atoms.push_back(atom);
+  }
+}
+
+/// Returns the atom's energy over those samples.
+double Segment::take_out(const Atom& atom, std::int64_t first, std::int64_t last) {
+  double taken = 0;
+  visit_samples(atom, options_.rate, first, last, [&](std::int64_t n, std::complex<double> value) {
+    double* sample = at(residual_, n);
+    sample[0] -= value.real();
+    taken += square(value.real());
+    if (planes_ == 1) return;
+    sample[1] -= value.imag();
+    taken += square(value.imag());
+  });
+  return taken;
+}
+
+/// Follows an atom up to half a window past each edge: always where little of it is left, and otherwise only if the
+/// signal there bears it out.
+void Segment::extend(std::int64_t window, Atom& atom) {
+  const double centre = atom.time * options_.rate;
+  const double width = atom.width * options_.rate;
+  const auto follow = [&](std::int64_t first, std::int64_t last, std::int64_t edge) {
+    if (first >= last) return false;
+    double gain = 0;
+    if (std::abs(static_cast<double>(edge) - centre) < 2 * width) {
+      visit_samples(atom, options_.rate, first, last, [&](std::int64_t n, std::complex<double> value) {
+        gain += value.real() * (2 * at(residual_, n)[0] - value.real());
+        if (planes_ == 2) gain += value.imag() * (2 * at(residual_, n)[1] - value.imag());
+      });
+    }
+    if (gain >= 0) atom.energy += take_out(atom, first, last);
+    return gain >= 0;
+  };
+  const std::int64_t start = start_of(window);
+  const std::int64_t end = end_of(window);
+  const std::int64_t half = tiling_.window / 2;
+  const std::int64_t first = std::max<std::int64_t>({0, start - half, std::llround(centre - whole_at_widths * width)});
+  const std::int64_t last =
+      std::min<std::int64_t>({length_, end + half, std::llround(centre + whole_at_widths * width)});
+  if (follow(first, start, start)) atom.start = seconds(first, options_.rate);
+  if (follow(end, last, end)) atom.end = seconds(last, options_.rate);
+}
+
+void Segment::subtract(int phase) {
+  if (!tiling_.overlapping()) return;
+  Progress& progress = progress_[phase];
+  for (std::int64_t& window = progress.subtracted; window < progress.fitted; window += tiling_.phases) {
+    for (Atom& atom : fit_of(window).atoms) atom.energy = take_out(atom, start_of(window), end_of(window));
+  }
+  const std::int64_t settled = settled_before(phase, true);
+  for (std::int64_t& window = progress.extended;
+       window < progress.subtracted && end_of(window) + tiling_.window / 2 <= settled; window += tiling_.phases) {
+    for (Atom& atom : fit_of(window).atoms) extend(window, atom);
+  }
+}
+
+void Segment::hand_over(std::uint32_t channel, std::uint64_t& number, Result& result) {
+  const double rate = options_.rate;
+  const std::int64_t settled = tiling_.overlapping() ? settled_before(tiling_.phases, false) : unbounded;
+  for (std::int64_t& window = handed_over_; window < window_count(); ++window, ++number) {
+    const std::int64_t first = inner_start(window);
+    const std::int64_t last = inner_start(window + 1);
+    if (window >= progress_[window % tiling_.phases].fitted || last > settled) break;
+    Fit& fit = fits_.front();
+    for (Atom& atom : fit.atoms) {
+      atom.cut = is_cut(atom, 0, length_, rate);
+      atom.time += seconds(first_sample_, rate);
+      atom.start = seconds(first_sample_ + std::llround(atom.start * rate), rate);
+      atom.end = seconds(first_sample_ + std::llround(atom.end * rate), rate);
+      atom.channel = channel;
+      atom.window = number;
+    }
+    result.atoms.insert(result.atoms.end(), fit.atoms.begin(), fit.atoms.end());
+    WindowSummary& summary = result.windows.emplace_back(fit.summary);
+    summary.start = seconds(first_sample_ + first, rate);
+    summary.end = seconds(first_sample_ + last, rate);
+    summary.number = number;
+    summary.channel = channel;
+    summary.atoms = static_cast<std::uint32_t>(fit.atoms.size());
+    if (tiling_.overlapping()) {
+      summary.signal_energy = energy(detrended_, first, last);
+      summary.residual_energy = energy(residual_, first, last);
+    }
+    fits_.pop_front();
+  }
+
+  const std::int64_t needed = start_of(handed_over_) - (tiling_.overlapping() ? 2 * tiling_.window : 0);
+  if (done() || needed <= base_) return;
+  for (std::vector<double>* samples : {&raw_, &detrended_, &residual_}) {
+    if (!samples->empty()) samples->erase(samples->begin(), samples->begin() + (needed - base_) * planes_);
+  }
+  base_ = needed;
+}
+
+}  // namespace act::detail

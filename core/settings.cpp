@@ -1,0 +1,83 @@
+#include "core/settings.hpp"
+
+#include <algorithm>
+
+namespace act::detail {
+namespace {
+
+constexpr double narrowest_width = 0.2;  // its neighbours are 4e-6 of the peak: a single click
+constexpr double widest_in_windows = 1000;
+constexpr double fastest_chirp = 0.5;
+
+/// A frequency that leaves the band comes back as its alias, so the band's own edges need not stop a climb.
+void open_band_edges(const Options& options, Bounds<double>& bounds) {
+  double& low = bounds.low.frequency;
+  double& high = bounds.high.frequency;
+  const bool may_wrap = high >= 0.5 && options.phase == Phase::free;
+  if (options.complex) {
+    if (may_wrap && low <= -0.5) low = -(high = 1);
+  } else if (bounds.low.chirp == -bounds.high.chirp) {
+    const double reflected_low = 1 - low;
+    if (low <= 0) low = -high;
+    if (may_wrap) high = reflected_low;
+  }
+}
+
+}  // namespace
+
+Bounds<double> shape_limits(const Options& options) {
+  const double rate = options.rate;
+  const auto window = static_cast<double>(options.window);
+  Bounds<double> limits{{0, options.complex ? -0.5 : 0, narrowest_width, -fastest_chirp},
+                        {window, 0.5, widest_in_windows * window, fastest_chirp}};
+  if (const auto& band = options.frequency) {
+    limits.low.frequency = std::max(limits.low.frequency, band->low / rate);
+    limits.high.frequency = std::min(limits.high.frequency, band->high / rate);
+    // A shorter atom spreads far outside the band, and would be spent on what the user left out.
+    const double span = limits.high.frequency - limits.low.frequency;
+    const bool from_zero = !options.complex && limits.low.frequency == 0;
+    const bool whole_band = span >= (options.complex ? 1 : 0.5);
+    if (!whole_band && !options.grid) {
+      limits.low.width = std::clamp(1 / (pi<double> * span * (from_zero ? 2 : 1)), narrowest_width, window / 4);
+    }
+  }
+  if (const auto& width = options.width) {
+    limits.high.width = std::min(width->high * rate, std::max(limits.high.width, width->low * rate));
+    limits.low.width = std::min(std::max(width->low * rate, narrowest_width), limits.high.width);
+  }
+  if (const auto& chirp = options.chirp) {
+    limits.low.chirp = std::max(-fastest_chirp, chirp->low / rate / rate);
+    limits.high.chirp = std::min(fastest_chirp, chirp->high / rate / rate);
+  }
+  return limits;
+}
+
+template <class Real>
+FitSettings<Real> fit_settings(const Options& options) {
+  Bounds<double> bounds = shape_limits(options);
+  const bool thorough = options.effort == Effort::thorough && options.refine != Refine::off;
+  FitSettings<Real> settings{};
+  // Whitening leaves nothing outside the band.
+  settings.noise_low = static_cast<Real>(options.whiten ? bounds.low.frequency : options.complex ? -0.5 : 0);
+  settings.noise_high = static_cast<Real>(options.whiten ? bounds.high.frequency : 0.5);
+  open_band_edges(options, bounds);
+  bounds.low.time = bounds.high.time = -0.5;
+  settings.bounds = {bounds.low.as<Real>(), bounds.high.as<Real>()};
+  settings.target_ratio = static_cast<Real>(options.snr ? std::pow(10, -*options.snr / 10) : -1);
+  settings.reuse_ratio = static_cast<Real>(options.refine == Refine::off ? 0 : thorough ? 0.9 : 0.5);
+  settings.window = static_cast<int>(options.window);
+  settings.order = options.order;
+  settings.starts = thorough ? 3 : 1;
+  settings.refine = options.refine;
+  settings.complex = options.complex;
+  settings.zero_phase = options.phase == Phase::zero;
+  settings.stop_at_noise = options.stop_at_noise;
+  settings.fit_all_at_once = thorough && options.refine == Refine::joint && !settings.zero_phase;
+  settings.extra_atoms = settings.fit_all_at_once && !options.snr && !options.stop_at_noise ? 3 : 0;
+  return settings;
+}
+
+template FitSettings<float> fit_settings(const Options&);
+template FitSettings<double> fit_settings(const Options&);
+
+}  // namespace act::detail

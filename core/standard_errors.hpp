@@ -1,0 +1,44 @@
+// Error bars from the Fisher information and the residual's noise level near each atom's frequency.
+#pragma once
+
+#include <act/atom.hpp>
+
+#include <array>
+
+#include "core/fit/model.hpp"
+
+namespace act::detail {
+
+/// An autoregressive model of a window's residual, which follows steep spectra with few parameters.
+class NoiseSpectrum {
+ public:
+  template <class Real>
+  NoiseSpectrum(const WindowState<Real>& state, bool complex) {
+    // Each fitted parameter has taken one of the noise's degrees of freedom.
+    const double freedom = larger(state.length - state.atoms * (complex ? 3.0 : 6.0), state.length / 4.0);
+    Lags lags;
+    for (int lag = 0; lag < noise_lags; ++lag) {
+      lags[lag] = {state.autocorrelation[lag].re / freedom, state.autocorrelation[lag].im / freedom};
+    }
+    fit(lags, smaller(noise_lags - 1, state.length / 16));
+  }
+
+  /// The variance that white noise of the same density as at the atom would have.
+  [[nodiscard]] double near(const Shape<double>& shape, const std::array<double, 5>& envelope) const;
+
+ private:
+  using Lags = std::array<Complex<double>, noise_lags>;
+
+  void fit(const Lags& lags, int order);
+  [[nodiscard]] double at(Complex<double> delay) const;
+
+  Lags filter_{};
+  int order_ = 0;
+  double innovation_ = 0;
+};
+
+/// In a window's units, for an atom alone: coupling with atoms that overlap it is left out.
+AtomErrors standard_errors(const Shape<double>& shape, double amplitude, const std::array<double, 5>& envelope,
+                           double noise_variance, const Options& options);
+
+}  // namespace act::detail
