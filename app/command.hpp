@@ -26,6 +26,8 @@ class Command {
   virtual int run() = 0;
 };
 
+std::unique_ptr<Command> make_transform_command();
+std::unique_ptr<Command> make_backends_command();
 std::unique_ptr<Command> make_info_command();
 std::unique_ptr<Command> make_reconstruct_command();
 

@@ -8,8 +8,10 @@ namespace act::app {
 
 std::vector<std::unique_ptr<Command>> make_commands() {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_transform_command());
   commands.push_back(make_info_command());
   commands.push_back(make_reconstruct_command());
+  commands.push_back(make_backends_command());
   return commands;
 }
 

@@ -1,3 +1,4 @@
+#include <act/error.hpp>
 #include <act/plan.hpp>
 #include <act/stream.hpp>
 
@@ -53,6 +54,7 @@ Result Plan::fit_windows(SignalView samples) {
   const detail::Stopwatch stopwatch;
   const Options& settings = options();
   detail::check_sample_type(settings, samples);
+  if (settings.whiten) throw OptionError("whitening needs one continuous recording; use transform, not fit_windows");
   std::vector<detail::WindowInput> inputs;
   for (std::size_t first = 0; first < samples.size; first += settings.window) {
     const SignalView window = samples.part(first, std::min(settings.window, samples.size - first));
@@ -87,9 +89,23 @@ Result Plan::fit_windows(SignalView samples) {
 
 Result Plan::transform(SignalView samples) {
   const detail::Stopwatch stopwatch;
+  std::optional<Whitening> whitening;
+  std::vector<double> whitened;
+  if (options().whiten) {
+    detail::check_sample_type(options(), samples);
+    NoiseEstimator noise(options().rate, options().complex);
+    noise.push(samples);
+    WhiteningFilter filter(whitening.emplace(noise.whitening(options().frequency)));
+    whitened = filter.push(samples);
+    const std::vector<double> rest = filter.finish();
+    whitened.insert(whitened.end(), rest.begin(), rest.end());
+    samples.data = whitened.data();
+    samples.type = options().complex ? SampleType::complex128 : SampleType::float64;
+  }
   Stream stream(*this);
   stream.push(stream.add_channel(), samples);
   Result result = stream.finish();
+  result.whitening = std::move(whitening);
   if (options().keep_residual) result.residual = residual_of(result, samples, options().rate);
   result.timing.total = stopwatch.seconds();
   return result;

@@ -31,6 +31,7 @@ class Plan {
 
   /// Fits consecutive windows, each alone, whatever Options::overlap says. The last may be short.
   /// Samples must be finite. The `cuda` back end also takes them in device memory.
+  /// Throws OptionError with Options::whiten, which needs one continuous recording.
   Result fit_windows(SignalView samples);
 
   /// Fits one channel of any length, in overlapping windows. Samples that are not finite are gaps.

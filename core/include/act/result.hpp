@@ -1,9 +1,11 @@
 #pragma once
 
 #include <act/atom.hpp>
+#include <act/whitening.hpp>
 
 #include <complex>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -57,6 +59,8 @@ struct Result {
   std::vector<WindowSummary> windows;  ///< in time order within each channel
   std::vector<double> residual;        ///< signal - trend - atoms; complex samples as I, Q, I, Q, ...; NaN in gaps
   Timing timing;
+  /// Set by Plan::transform with Options::whiten. All of the above then describes the whitened signal.
+  std::optional<Whitening> whitening;
 
   /// Over all windows together, in dB.
   [[nodiscard]] double snr() const;
