@@ -136,7 +136,7 @@ class Periodograms {
 };
 
 /// Smooths away the scatter of the estimate, which would become echoes, but keeps the lines that stand above it.
-/// They are widened to match the filter's resolution, so that its notches reach their full depth.
+/// Then widens every peak by as much as the filter leaks, so that its notches reach their full depth.
 Spectrum smoothed(const Spectrum& power, std::size_t segment, std::size_t segments) {
   const auto size = static_cast<std::ptrdiff_t>(segment);
   const auto bin_at = [&](std::size_t bin, std::ptrdiff_t offset) {
@@ -156,6 +156,14 @@ Spectrum smoothed(const Spectrum& power, std::size_t segment, std::size_t segmen
     for (std::ptrdiff_t offset = -2; offset <= 2; ++offset) {
       double& neighbour = result[bin_at(bin, offset)];
       neighbour = std::max(neighbour, power[bin]);
+    }
+  }
+  // The window's response beyond d bins adds up to less than 1 / d^3 in amplitude.
+  const Spectrum peaks = result;
+  for (std::ptrdiff_t distance = 2; distance <= std::min<std::ptrdiff_t>(64, size / 2); ++distance) {
+    const double leak = std::pow(static_cast<double>(distance), -6);
+    for (std::size_t bin = 0; bin < power.size(); ++bin) {
+      result[bin] = std::max({result[bin], leak * peaks[bin_at(bin, distance)], leak * peaks[bin_at(bin, -distance)]});
     }
   }
   return result;

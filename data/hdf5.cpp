@@ -11,6 +11,8 @@ namespace act::data::hdf5 {
 std::unique_lock<std::recursive_mutex> lock() {
   static std::recursive_mutex mutex;
   std::unique_lock held(mutex);
+  // The library's clean-up at exit crashes on a file that a full disk kept it from closing.
+  [[maybe_unused]] static const herr_t once = H5dont_atexit();
   // A thread-safe build keeps this setting for each thread.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   return held;
