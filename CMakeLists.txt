@@ -3,6 +3,8 @@ project(act VERSION 0.1.0 DESCRIPTION "The Adaptive Chirplet Transform" LANGUAGE
 
 option(ACT_BUILD_APP "Build the act command" ${PROJECT_IS_TOP_LEVEL})
 option(ACT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ACT_BUILD_PYTHON "Build the Python package in python/ of the build folder" OFF)
+option(ACT_INSTALL "Add the rules of cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(ACT_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -25,6 +27,9 @@ if(ACT_BUILD_APP)
   add_subdirectory(data/results)
   add_subdirectory(app)
   add_subdirectory(bench)
+endif()
+if(ACT_INSTALL)
+  include(cmake/install.cmake)
 endif()
 if(ACT_BUILD_TESTS)
   enable_testing()

@@ -28,3 +28,4 @@ target_compile_definitions(act PRIVATE
 )
 
 target_sources(act PRIVATE cuda/no_cuda.cpp)
+add_subdirectory(mlx)

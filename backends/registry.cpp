@@ -37,7 +37,7 @@ class Registry {
 
  private:
   std::mutex mutex_;
-  std::vector<BackendEntry> entries_{cpu_entry(), blas_entry(), cuda_entry(), cublas_entry()};
+  std::vector<BackendEntry> entries_{cpu_entry(), blas_entry(), cuda_entry(), cublas_entry(), mlx_entry()};
 };
 
 BackendEntry find_entry(const std::string& name) {

@@ -31,5 +31,6 @@ BackendEntry cpu_entry();
 BackendEntry blas_entry();
 BackendEntry cuda_entry();
 BackendEntry cublas_entry();
+BackendEntry mlx_entry();
 
 }  // namespace act::detail

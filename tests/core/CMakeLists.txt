@@ -1,1 +1,2 @@
 act_add_tests(whitening_tests SOURCES whitening_test.cpp)
+act_add_tests(thread_tests SOURCES thread_safety_test.cpp)

@@ -1,0 +1,12 @@
+# A project of its own, which uses an installed act.
+cmake_minimum_required(VERSION 3.24)
+project(act_examples LANGUAGES CXX)
+
+if(NOT TARGET act::act)
+  find_package(act 0.1 REQUIRED)
+endif()
+
+foreach(example decompose own_backend streaming)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE act::act)
+endforeach()
