@@ -15,6 +15,7 @@ add_library(act_data STATIC
   readers/edf.cpp
   readers/edf_header.cpp
   readers/hdf5_contents.cpp
+  readers/hdf5_rate.cpp
   readers/hdf5_signal.cpp
   readers/input.cpp
   readers/names.cpp

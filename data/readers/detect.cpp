@@ -60,7 +60,8 @@ bool is_text(std::string_view start) {
   // A logger that lost power leaves zeros after its text.
   start = start.substr(0, start.find_last_not_of('\0') + 1);
   const auto controls = static_cast<std::size_t>(std::count_if(start.begin(), start.end(), is_control));
-  if (controls == 0) return !start.empty();
+  // Random bytes hold a control character in every ten.
+  if (controls <= start.size() / 200 && !start.starts_with('\0')) return !start.empty();
   // UTF-16 without a mark: every other byte is zero.
   const auto zeros = static_cast<std::size_t>(std::count(start.begin(), start.end(), '\0'));
   return controls == zeros && 5 * zeros + 2 >= 2 * start.size() && start.find("\0\0"sv) == std::string_view::npos;

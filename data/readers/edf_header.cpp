@@ -120,9 +120,11 @@ bool EdfHeader::matches(std::string_view start) {
   if (start.starts_with("\xFF"
                         "BIOSEMI"))
     return true;
-  // A table may start with a padded 0 too, but its lines end.
-  return start.size() >= 8 && trim(start.substr(0, 8)) == "0" &&
-         start.substr(0, 2 * part_bytes).find_first_of("\r\n") == std::string_view::npos;
+  if (start.size() < 8 || trim(start.substr(0, 8)) != "0") return false;
+  // A table may start with a padded 0 too, but its lines end, and it has no dd.mm.yyhh.mm.ss in this place.
+  const bool is_dated =
+      start.size() >= part_bytes && start[170] == '.' && start[173] == '.' && start[178] == '.' && start[181] == '.';
+  return is_dated || start.substr(0, 2 * part_bytes).find_first_of("\r\n") == std::string_view::npos;
 }
 
 EdfHeader EdfHeader::parse(const Input& input) {

@@ -71,6 +71,15 @@ std::vector<std::uint64_t> shape_of(hid_t dataset) {
   return {extents.begin(), extents.begin() + rank};
 }
 
+void read_box(hid_t dataset, hid_t type, const std::vector<hsize_t>& start, const std::vector<hsize_t>& count,
+              double* values) {
+  const char* action = "read the dataset";
+  const Handle stored(H5Dget_space(dataset), action);
+  const Handle wanted(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), action);
+  check(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action);
+  check(H5Dread(dataset, type, wanted.get(), stored.get(), H5P_DEFAULT, values), action);
+}
+
 std::vector<std::string> attribute_names(hid_t object) {
   std::vector<std::string> names;
   const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* list) -> herr_t {

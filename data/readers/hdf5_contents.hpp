@@ -15,6 +15,10 @@ struct DatasetEntry {
   std::uint64_t count = 0;
 };
 
+/// "a/b/" and "c" of "a/b/c".
+inline std::string group_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+inline std::string leaf_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
 /// Every dataset of real or complex numbers.
 std::vector<DatasetEntry> numeric_datasets(hid_t file);
 
@@ -22,6 +26,10 @@ std::vector<DatasetEntry> numeric_datasets(hid_t file);
 std::optional<Handle> double_type(hid_t dataset);
 
 std::vector<std::uint64_t> shape_of(hid_t dataset);
+
+/// Reads `count` values along each axis from `start`.
+void read_box(hid_t dataset, hid_t type, const std::vector<hsize_t>& start, const std::vector<hsize_t>& count,
+              double* values);
 
 std::vector<std::string> attribute_names(hid_t object);
 

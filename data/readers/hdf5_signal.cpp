@@ -8,6 +8,7 @@
 
 #include "data/readers/array.hpp"
 #include "data/readers/hdf5_contents.hpp"
+#include "data/readers/hdf5_rate.hpp"
 #include "data/readers/limits.hpp"
 #include "data/readers/names.hpp"
 #include "data/text.hpp"
@@ -18,10 +19,7 @@ namespace {
 using hdf5::check;
 using hdf5::DatasetEntry;
 using hdf5::Handle;
-
-/// "a/b/" of "a/b/c".
-std::string group_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-std::string leaf_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+using hdf5::leaf_of;
 
 std::string listed(const std::vector<DatasetEntry>& entries) {
   constexpr std::size_t most = 8;
@@ -78,41 +76,6 @@ Handle open_dataset(hid_t file, const std::string& path) {
   return {H5Dopen2(file, path.c_str(), access.get()), action};
 }
 
-/// The rate that a number of this name states, or 0.
-double rate_from(const std::string& name, std::optional<double> value) {
-  if (!value || !std::isnormal(*value) || *value < 0) return 0;
-  return names_rate(name) ? *value : names_period(name) ? 1 / *value : 0;
-}
-
-double rate_attribute(hid_t file, const std::string& path) {
-  const Handle object(H5Oopen(file, ("/" + path).c_str(), H5P_DEFAULT), "open " + excerpt(path));
-  for (const std::string& name : hdf5::attribute_names(object.get())) {
-    // GWpy calls the step dx, and gives it with x0.
-    const std::string meaning = name == "dx" && H5Aexists(object.get(), "x0") > 0 ? "dt" : name;
-    if (!names_rate(meaning) && !names_period(meaning)) continue;
-    if (const double rate = rate_from(meaning, hdf5::number_attribute(object.get(), name)); rate > 0) return rate;
-  }
-  return 0;
-}
-
-/// Looks at the dataset's attributes, then in each group around it for an attribute or a single number.
-double find_rate(hid_t file, const std::string& path, const std::vector<DatasetEntry>& entries) {
-  double rate = rate_attribute(file, path);
-  for (std::string group = path + "/"; rate == 0 && !group.empty();) {
-    group = group_of(group.substr(0, group.size() - 1));
-    rate = rate_attribute(file, group);
-    for (const DatasetEntry& entry : entries) {
-      if (rate > 0 || entry.count != 1 || group_of(entry.path) != group) continue;
-      const Handle dataset(H5Dopen2(file, entry.path.c_str(), H5P_DEFAULT), "open " + excerpt(entry.path));
-      double value = 0;
-      if (H5Dread(dataset.get(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, &value) < 0) continue;
-      const std::string name = leaf_of(entry.path);
-      rate = name == "starting_time" ? rate_attribute(file, entry.path) : rate_from(name, value);  // NWB
-    }
-  }
-  return rate;
-}
-
 std::vector<std::string> first_text(hid_t object, std::initializer_list<const char*> names) {
   for (const char* name : names) {
     if (auto texts = hdf5::text_attribute(object, name); !texts.empty()) return texts;
@@ -141,11 +104,7 @@ struct Matrix {
       count[axis] = is_first ? slab.rows : slab.columns;
       is_first = false;
     }
-    const char* action = "read the dataset";
-    const Handle stored(H5Dget_space(dataset.get()), action);
-    const Handle wanted(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), action);
-    check(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action);
-    check(H5Dread(dataset.get(), type.get(), wanted.get(), stored.get(), H5P_DEFAULT, values.data()), action);
+    hdf5::read_box(dataset.get(), type.get(), start, count, values.data());
     for (double& value : values) value = value * gain + offset;
   }
 
@@ -182,7 +141,7 @@ std::unique_ptr<Reader> open_hdf5(Input input, const ReadOptions& options) {
         fmt::format("it has no dataset {}; --dataset takes one of: {}", excerpt(options.dataset), listed(entries)));
   }
   ChannelInfo model;
-  model.rate = find_rate(file.get(), path, entries);
+  model.rate = hdf5::stated_rate(file.get(), path, entries);
   Handle dataset = open_dataset(file.get(), path);
   auto type = hdf5::double_type(dataset.get());
   auto shape = hdf5::shape_of(dataset.get());
@@ -205,6 +164,7 @@ std::unique_ptr<Reader> open_hdf5(Input input, const ReadOptions& options) {
   auto reader = open_array(std::move(array), options.layout, model);
   reader->description().format = is_matlab ? "MATLAB 7.3" : "HDF5";
   name_channels(reader->description(), matrix->dataset.get(), path);
+  if (model.rate == 0) hdf5::take_rate_from_times(matrix->file.get(), path, entries, options, reader->description());
   return reader;
 }
 

@@ -41,7 +41,7 @@ bool is_rounding_pattern(const std::vector<double>& steps, double usual) {
   }
   if (distances.size() < 6) return false;
   distances.erase(distances.begin());
-  return quantile(distances, 0.95) - quantile(distances, 0.05) <= 1 && quantile(distances, 0.5) <= 50;
+  return quantile(distances, 0.95) - quantile(distances, 0.05) <= 2 && quantile(distances, 0.5) <= 50;
 }
 
 /// How far stamps commonly fall back against a steady clock. Gaps only push them on, so they do not count.
@@ -79,12 +79,13 @@ std::optional<Cadence> Cadence::of(std::span<const double> stamps, double stated
   const auto steps = slopes_over(stamps, 1);
   const double usual = quantile(steps, 0.5);
   if (usual < 0 && quantile(steps, 0.75) < 0) return Cadence{usual};
-  const auto short_steps = static_cast<std::size_t>(
-      std::count_if(steps.begin(), steps.end(), [&](double step) { return step < 0.55 * usual; }));
+  // At 512 Hz, stamps in whole milliseconds step by 2 and sometimes by 1.
+  const auto is_short = [&](double step) { return step < 0.55 * usual && std::abs(step - usual / 2) > usual / 500; };
+  const auto short_steps = static_cast<std::size_t>(std::count_if(steps.begin(), steps.end(), is_short));
   const bool is_even = usual > 0 && short_steps <= steps.size() / 500 + (steps.size() >= 8 ? 2 : 0) &&
                        (std::abs(stated_period / usual - 1) < 0.01 || !is_rounding_pattern(steps, usual));
 
-  Cadence cadence = is_even ? Cadence{mean_within(steps, 0.55 * usual, 1.55 * usual)} : uneven_cadence(stamps);
+  Cadence cadence = is_even ? Cadence{mean_within(steps, 0.49 * usual, 1.55 * usual)} : uneven_cadence(stamps);
   if (!std::isnormal(cadence.period)) return {};
   // A better period finds the gaps better, and the other way about.
   for (int round = 0; round < 3 && cadence.period > 0; ++round) {

@@ -36,6 +36,10 @@ std::string in_ascii(std::string_view field) {
                                    {"\u200b", ""}}) {
       for (std::size_t at = text.find(from); at != npos; at = text.find(from, at)) text.replace(at, from.size(), to);
     }
+    // Full-width forms, U+FF01 to U+FF3F, lie in ASCII's order.
+    for (std::size_t at = text.find("\xEF\xBC"); at != npos; at = text.find("\xEF\xBC", at)) {
+      text.replace(at, 3, 1, static_cast<char>(text[at + 2] - 0x60));
+    }
   }
   std::string_view kept = trim(std::string_view(text).substr(0, text.find(" #")));
   // A spreadsheet marks a number kept as text with an apostrophe, or as ="1.5".
@@ -43,6 +47,11 @@ std::string in_ascii(std::string_view field) {
   while (kept.starts_with('"')) kept.remove_prefix(1);
   while (kept.ends_with('"') || kept.ends_with('\'')) kept.remove_suffix(1);
   if (kept.starts_with('+') && !kept.starts_with("+-")) kept.remove_prefix(1);
+  // Accounting formats write (1.5) or 1.5- for a negative number.
+  if (kept.size() > 2 && kept.starts_with('(') && kept.ends_with(')'))
+    return "-" + std::string(kept.substr(1, kept.size() - 2));
+  if (kept.size() > 1 && kept.ends_with('-') && is_digit(kept[kept.size() - 2]))
+    return "-" + std::string(kept.substr(0, kept.size() - 1));
   return std::string(kept);
 }
 

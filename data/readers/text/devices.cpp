@@ -23,7 +23,9 @@ template <class Test>
 bool mark_electrodes(TableShape& shape, Range rails, Test is_electrode) {
   bool is_found = false;
   for (Column& column : shape.columns) {
-    if (!is_electrode(lowercase(column.name))) continue;
+    std::string name = lowercase(column.name);
+    std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
+    if (!is_electrode(name)) continue;
     mark_electrode(column, rails);
     is_found = true;
   }
@@ -46,7 +48,7 @@ bool recognise_older_openbci(TableShape& shape, std::span<const std::string> abo
     if (shape.columns[j].content == Column::Content::numbers) mark_electrode(shape.columns[j], cyton_rails);
   }
   shape.columns[0].name = "Sample Index";
-  return true;
+  return std::any_of(shape.columns.begin(), shape.columns.end(), [](const Column& column) { return column.is_signal; });
 }
 
 }  // namespace
@@ -54,11 +56,11 @@ bool recognise_older_openbci(TableShape& shape, std::span<const std::string> abo
 bool recognise_device(TableShape& shape, std::span<const std::string> head) {
   const auto is_muse_site = [](std::string_view name) { return is_one_of(name, {"tp9", "af7", "af8", "tp10"}); };
   const auto is_raw_site = [&](std::string_view name) {
-    return name.starts_with("raw_") && is_muse_site(name.substr(4));
+    return name.starts_with("raw") && is_muse_site(name.substr(3));
   };
   return mark_electrodes(shape, mind_monitor_rails, is_raw_site) ||
          (has_column(shape, "rightaux") && mark_electrodes(shape, muse_rails, is_muse_site)) ||
-         mark_electrodes(shape, cyton_rails, [](std::string_view name) { return name.starts_with("exg channel"); }) ||
+         mark_electrodes(shape, cyton_rails, [](std::string_view name) { return name.starts_with("exgchannel"); }) ||
          recognise_older_openbci(shape, head.first(shape.first_row));
 }
 

@@ -34,13 +34,16 @@ Sample sample_of(std::span<const std::string> lines) {
 double share_of_values(std::string_view line, const Dialect& dialect) {
   double in_values = 0;
   double in_words = 0;
+  bool has_number = false;  // or 10:00:00,5 would be a time and no sample
   for (const std::string_view field : split_fields(line, dialect)) {
     const Cell::Kind kind = Cell::parse(field, dialect).kind;
-    const bool is_value = kind == Cell::Kind::number || kind == Cell::Kind::missing || ClockTime::parse(field);
+    const bool is_number = kind == Cell::Kind::number || kind == Cell::Kind::missing;
+    const bool is_value = is_number || ClockTime::parse(field);
+    has_number = has_number || is_number;
     (is_value ? in_values : in_words) +=
         static_cast<double>(std::count_if(field.begin(), field.end(), [](char c) { return c != ' '; }));
   }
-  return in_values > 0 ? in_values / (in_values + in_words) : 0;
+  return has_number ? in_values / (in_values + in_words) : 0;
 }
 
 /// Titles and headers would favour the dialect that finds a number in them, so only the later lines count.

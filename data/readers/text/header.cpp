@@ -105,7 +105,8 @@ std::optional<Names> header_names(std::string_view line, const TableShape& shape
   if (width == 1 && is_commented && split_names(line, ' ').size() > 1) return {};
   // With a real delimiter, the header may name columns that are empty so far, or leave the last ones unnamed.
   const bool is_loose = delimiter != ' ' && !is_commented && plain.size() > 1 && 2 * plain.size() > width;
-  if ((plain.size() == width || is_loose) && are_names(plain, shape.dialect)) return plain;
+  const bool lacks_row_names = plain.size() + 1 == width && line.starts_with('"') && delimiter == ' ';
+  if ((plain.size() == width || is_loose || lacks_row_names) && are_names(plain, shape.dialect)) return plain;
   if (delimiter != ' ' && !is_commented) return {};
   for (const Names& names : {split_at_wide_blanks(line), split_names(line, ','), split_names(line, ' ')}) {
     const bool is_prose = delimiter != ' ' && !names.empty() && role_of(names[0]) == Role::signal;

@@ -89,9 +89,12 @@ class RoleFinder {
     const auto j = static_cast<std::size_t>(first - shape_.columns.begin());
     if (roles_[j] != Role::signal) return;
     const auto stamps = stamps_of(j);
-    if (!counts_up(stamps)) return;
+    // pandas and R leave the heading of their row numbers blank.
+    const bool is_blank = shape_.has_header && first->name.empty();
+    if (!counts_up(stamps) && !(is_blank && std::is_sorted(stamps.begin(), stamps.end()))) return;
     const bool has_time = std::find(roles_.begin(), roles_.end(), Role::time) != roles_.end();
-    const bool is_index = usual_step(stamps) == 1 && stamps[0] == std::floor(stamps[0]) && stamps[0] < 1e9;
+    const bool is_index =
+        stamps.size() < 2 || (usual_step(stamps) == 1 && stamps[0] == std::floor(stamps[0]) && stamps[0] < 1e9);
     if (!is_index && has_time) return;
     roles_[j] = is_index ? Role::index : Role::time;
     if (!first->name.empty() && !is_one_of(letters_of(first->name), {"sample", "samples"})) {
@@ -130,12 +133,13 @@ class RoleFinder {
     }
   }
 
-  /// A counter shows a single lost row, which jittery stamps hide.
+  /// A device's cyclic counter shows a single lost row, which jittery stamps hide. Plain row numbers, which may have
+  /// been added afterwards, serve only where there is no time.
   void choose_counter() {
     for (std::size_t j = 0; j < roles_.size(); ++j) {
       if (roles_[j] != Role::index || shape_.columns[j].is_signal) continue;
       const auto counter = counter_in(stamps_of(j));
-      if (!counter) continue;
+      if (!counter || (timing_.cadence && counter->cycle == 0)) continue;
       timing_.counter_column = j;
       timing_.counter_cycle = counter->cycle;
       timing_.cadence = Cadence{counter->step};

@@ -62,7 +62,8 @@ void RowParser::read_odd_field(std::string_view field, Oddities& odd) {
     ++odd.unreadable;
     if (!odd.is_malformed) odd.example = field;
     odd.is_malformed = odd.is_malformed || cell.kind == Cell::Kind::malformed;
-  } else if ((is_time || j == timing_.counter_column) && cell.kind == Cell::Kind::word) {
+  } else if ((is_time || j == timing_.counter_column) && cell.kind == Cell::Kind::word &&
+             std::none_of(field.begin(), field.end(), is_digit)) {
     odd.has_title = true;
   } else {
     ++odd.remarks;
@@ -102,9 +103,8 @@ bool RowParser::is_lost_sample(std::string_view line, std::uint64_t number, cons
       has_stamp && !std::isnan(values_[timing_.counter_column.value_or(timing_.time_column.value_or(0))]);
   if (odd.unreadable > 0) {
     const auto is_named = [&](std::size_t j) { return lowercase(shape_.columns[j].label) == lowercase(odd.example); };
-    const bool is_text =
-        std::any_of(signals_.begin(), signals_.end(), is_named) ||
-        (has_stamp ? !is_placed : odd.fields < values_.size() || odd.example.find(' ') != std::string_view::npos);
+    const bool is_text = std::any_of(signals_.begin(), signals_.end(), is_named) ||
+                         (has_stamp ? !is_placed : odd.fields < values_.size() || words_of(odd.example).size() != 1);
     warn(is_text ? "holds no samples and is left out" : "is not a number and is read as a gap", number,
          is_text ? line : odd.example);
     return !is_text;

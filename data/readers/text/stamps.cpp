@@ -52,7 +52,8 @@ std::vector<double> head_stamps(const TableShape& shape, std::span<const std::st
     }
     if (std::abs(cell.value) < 1e30) {
       stamps.push_back(cell.value);
-    } else if (!stamps.empty() && cell.kind != Cell::Kind::word) {
+    } else if (!stamps.empty() &&
+               (cell.kind != Cell::Kind::word || std::any_of(fields[column].begin(), fields[column].end(), is_digit))) {
       stamps.push_back(stamps.back());
     }
   }

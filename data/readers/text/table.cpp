@@ -97,7 +97,7 @@ class TableReader final : public Reader {
           fmt::format("the rows are not evenly spaced: at {:.6g} Hz some lie {:.2g} s from their time stamps", fitted,
                       spread / 2 / fitted));
     }
-    if (stated > 0 && !options.rate && std::abs(fitted / stated - 1) > 0.02) {
+    if (stated > 0 && !options.rate && std::abs(fitted / stated - 1) > 0.02 + std::min(timeline->looseness(), 0.1)) {
       info_.warnings.push_back(fmt::format(
           "the header says {:.6g} Hz, which is used, but the time column gives {:.6g} Hz; --rate settles it", stated,
           fitted));

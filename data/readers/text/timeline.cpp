@@ -106,13 +106,17 @@ double Timeline::spread() const {
   return band.high - band.low;
 }
 
-double Timeline::rate(double unit_seconds) const {
-  const double fitted = 1 / (period() * unit_seconds);
+double Timeline::looseness() const {
   const auto rows = static_cast<double>(rows_);
   const double stretch = std::sqrt(12 * position_squares_ / rows + 1);
-  // Rounding the rate may move the end of a stretch by half the jitter; a fit to few rows is looser than that.
-  const double slack = (0.5 + 4 / std::sqrt(rows)) * std::max(spread(), cadence_.jitter) / stretch;
-  const auto fits = [&](double rate) { return std::abs(rate - fitted) <= fitted * std::clamp(slack, 1e-12, 3e-3); };
+  // Another rate may move the end of a stretch by half the jitter; a fit to few rows is looser than that.
+  return (0.5 + 4 / std::sqrt(rows)) * std::max(spread(), cadence_.jitter) / stretch;
+}
+
+double Timeline::rate(double unit_seconds) const {
+  const double fitted = 1 / (period() * unit_seconds);
+  const double tolerance = fitted * std::clamp(looseness(), 1e-12, cadence_.jitter > 1 ? 1e-2 : 3e-3);
+  const auto fits = [&](double rate) { return std::abs(rate - fitted) <= tolerance; };
   if (const double power = std::exp2(std::round(std::log2(fitted))); fits(power)) return power;
   for (int decimals = -3; decimals < 12; ++decimals) {
     const double scale = std::pow(10, std::abs(decimals));

@@ -37,6 +37,8 @@ class Timeline {
   [[nodiscard]] double period() const;
   /// Samples a second: the plainest number that the stamps cannot tell from the fit.
   [[nodiscard]] double rate(double unit_seconds) const;
+  /// The share by which the stamps leave the rate in doubt.
+  [[nodiscard]] double looseness() const;
   /// The width, in periods, of the band around the fitted line in which the stamps lie.
   [[nodiscard]] double spread() const;
   /// More than max_gap_samples means that the stamps cannot be trusted.
