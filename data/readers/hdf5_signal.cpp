@@ -136,7 +136,9 @@ std::unique_ptr<Reader> open_hdf5(Input input, const ReadOptions& options) {
   const auto entries = hdf5::numeric_datasets(file.get());
   std::string path = options.dataset.empty() ? plain_choice(entries) : options.dataset;
   path.erase(0, path.find_first_not_of('/'));
-  if (H5Oexists_by_name(file.get(), path.c_str(), H5P_DEFAULT) <= 0) {
+  if (H5Oexists_by_name(file.get(), path.c_str(), H5P_DEFAULT) <= 0 ||
+      H5Iget_type(Handle(H5Oopen(file.get(), path.c_str(), H5P_DEFAULT), "open " + excerpt(path)).get()) !=
+          H5I_DATASET) {
     throw Error(
         fmt::format("it has no dataset {}; --dataset takes one of: {}", excerpt(options.dataset), listed(entries)));
   }

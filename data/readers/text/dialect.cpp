@@ -122,7 +122,7 @@ Dialect detect_dialect(std::span<const std::string> lines, const ReadOptions& op
 
   const auto fits_as_well = [&](const Dialect& other) { return score(sample, other) >= best_score - 1e-9; };
   const bool is_single = !occurs(best.delimiter);
-  if (best.decimal == ',' && is_single && !options.delimiter && !occurs('"') && fits_as_well({',', '.'})) {
+  if (best.decimal == ',' && is_single && !options.delimiter && fits_as_well({',', '.'})) {
     return is_one_column(sample, {',', '.'}) ? best : Dialect{',', '.'};
   }
   if (best.decimal == ',' && !best.is_grouped && (is_single || best.delimiter != ';') &&
