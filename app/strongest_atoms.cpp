@@ -25,7 +25,7 @@ std::string counted(std::uint64_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string decibels(double snr) { return std::isnan(snr) ? "none (silent)" : fmt::format("{:.2f} dB", snr); }
+std::string decibels(double snr) { return std::isnan(snr) ? "undefined" : fmt::format("{:.2f} dB", snr); }
 
 }  // namespace
 

@@ -4,6 +4,8 @@
 #include "app/strongest_atoms.hpp"
 #include "data/atomic_file.hpp"
 
+#include <act/error.hpp>
+
 #include <unistd.h>
 
 #include <cstdio>
@@ -30,6 +32,9 @@ class TransformCommand final : public Command {
   }
 
   int run() override {
+    if (input_ != "-" && data::is_result_file(input_)) {
+      throw Error(input_ + ": it is a result, not a signal; 'act reconstruct' and 'act plot' take results");
+    }
     // A pipe may never end, so its atoms are printed as they are found.
     if (!output_ && !top_ && input_ == "-") output_ = "-";
     if (output_) data::refuse_to_overwrite(input_, *output_);

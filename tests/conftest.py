@@ -21,7 +21,9 @@ def act(program, tmp_path):
 
     def run(*args, status=0, **options):
         command = [program, *map(str, args)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=300, **options)
+        done = subprocess.run(
+            command, check=False, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=300, **options
+        )
         assert done.returncode == status, done.stderr
         return done
 

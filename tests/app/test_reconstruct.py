@@ -96,6 +96,7 @@ def test_it_overwrites_neither_the_result_nor_its_recording(act, tmp_path):
     act("transform", "in.npy", "--rate", 10, "-o", "r.h5")
     for name in ("r.h5", "in.npy"):
         assert "overwrite" in act("reconstruct", "r.h5", "-o", name, status=2).stderr
+    assert "not a signal" in act("transform", "r.h5", status=1).stderr
     assert "not a result" in act("reconstruct", "in.npy", "-o", "fit.csv", status=1).stderr
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-COLUMNS = "channel,start_s,end_s,time_s,frequency_hz,width_s,chirp_hz_per_s,amplitude,phase_rad,energy".split(",")
+COLUMNS = "channel,start_s,end_s,time_s,frequency_hz,width_s,chirp_hz_per_s,amplitude,phase_rad,energy,"
 
 
 def table(text):
@@ -46,7 +46,7 @@ def test_h5py_and_pandas_read_the_same_atoms_from_each_format(act, sample, tmp_p
     for name in ("r.csv", "r.json", "r.h5"):
         assert act("transform", sample, "--chirp", "-80:80", "--start", 1, "-q", "-o", name).stderr == ""
     csv = table((tmp_path / "r.csv").read_text())
-    assert list(csv.columns[:10]) == COLUMNS
+    assert ",".join(csv.columns).startswith(COLUMNS)
     document = json.loads((tmp_path / "r.json").read_text(), parse_constant=pytest.fail)
     with h5py.File(tmp_path / "r.h5") as file:
         atoms = pd.DataFrame(file["atoms"][:])
@@ -134,7 +134,7 @@ def test_an_interruption_leaves_the_earlier_result(program, tmp_path, how):
         [program, "transform", "-", "--rate", "256", "--effort", "fast", "-o", "r.h5"],
         cwd=tmp_path,
         stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
     ) as process:
         # More than a pipe holds, so the program is well under way when this returns.
         process.stdin.write(noise_lines(200_000).encode())
