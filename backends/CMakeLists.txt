@@ -16,7 +16,12 @@ target_sources(act PRIVATE
   host/machine.cpp
   host/searcher_backend.cpp
   host/shared_library.cpp
+  host/user_backend.cpp
   registry.cpp
+  sparse/csr.cpp
+  sparse/csr_kernels.cpp
+  sparse/sparse_backend.cpp
+  sparse/sparse_coder.cpp
 )
 target_include_directories(act SYSTEM PRIVATE ${ACT_LBFGSPP_INCLUDE} ${ACT_OPENBLAS_INCLUDE})
 target_link_libraries(act PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
@@ -29,3 +34,4 @@ target_compile_definitions(act PRIVATE
 
 target_sources(act PRIVATE cuda/no_cuda.cpp)
 add_subdirectory(mlx)
+add_subdirectory(cuda_sparse)

@@ -10,6 +10,7 @@
 
 #include "backends/host/host_backend.hpp"
 #include "backends/host/machine.hpp"
+#include "core/user_dictionary.hpp"
 
 namespace act::detail {
 namespace {
@@ -37,7 +38,8 @@ class Registry {
 
  private:
   std::mutex mutex_;
-  std::vector<BackendEntry> entries_{cpu_entry(), blas_entry(), cuda_entry(), cublas_entry(), mlx_entry()};
+  std::vector<BackendEntry> entries_{cpu_entry(),    blas_entry(),        sparse_entry(), cuda_entry(),
+                                     cublas_entry(), cuda_sparse_entry(), mlx_entry()};
 };
 
 BackendEntry find_entry(const std::string& name) {
@@ -59,7 +61,12 @@ BackendStatus status_of(const BackendEntry& entry, const Options& options) {
 
 std::string choose_backend(const Problem& problem) {
   const Options& options = problem.options;
-  return !options.devices.empty() || status_of(find_entry("cuda"), options).available ? "cuda" : "cpu";
+  std::string name = options.backend;
+  if (name == "auto")
+    name = !options.devices.empty() || status_of(find_entry("cuda"), options).available ? "cuda" : "cpu";
+  // These two compute chirplets as they go. A user's atoms have to be stored.
+  if (as_user_dictionary(*problem.dictionary) == nullptr) return name;
+  return name == "cpu" ? "sparse" : name == "cuda" ? "cuda-sparse" : name;
 }
 
 }  // namespace
@@ -70,8 +77,7 @@ BackendEntry missing_entry(std::string name, std::string description, const std:
 }
 
 Lanes make_lanes(const Problem& problem) {
-  const std::string& asked = problem.options.backend;
-  const BackendEntry entry = find_entry(asked == "auto" ? choose_backend(problem) : asked);
+  const BackendEntry entry = find_entry(choose_backend(problem));
   const BackendStatus status = status_of(entry, problem.options);
   if (!status.available) {
     throw Error(fmt::format("back end {} cannot run here: {}; use --backend cpu", entry.name, status.detail));

@@ -32,5 +32,7 @@ BackendEntry blas_entry();
 BackendEntry cuda_entry();
 BackendEntry cublas_entry();
 BackendEntry mlx_entry();
+BackendEntry sparse_entry();
+BackendEntry cuda_sparse_entry();
 
 }  // namespace act::detail

@@ -16,9 +16,11 @@ add_library(act
   result.cpp
   segment.cpp
   settings.cpp
+  sparse_matrix.cpp
   standard_errors.cpp
   stream.cpp
   synthesis.cpp
+  user_dictionary.cpp
   whitening_filter.cpp
   whitening_fourier.cpp
   whitening_gaps.cpp

@@ -87,20 +87,33 @@ void AutomaticDictionary::add_block(Block block) {
   }
 }
 
-void AutomaticDictionary::render(std::size_t index, std::span<double> rows) const {
-  const Block& block =
-      *std::find_if(blocks_.rbegin(), blocks_.rend(), [&](const Block& b) { return b.first_index <= index; });
+const Block& AutomaticDictionary::block_of(std::size_t index) const {
+  return *std::find_if(blocks_.rbegin(), blocks_.rend(), [&](const Block& b) { return b.first_index <= index; });
+}
+
+/// These atoms are cut by definition, and sooner than any tolerance would.
+Stretch AutomaticDictionary::support(std::size_t index, double /*tolerance*/) const {
+  const Block& block = block_of(index);
+  const int start = static_cast<int>(block.shape<double>(static_cast<std::uint32_t>(index)).time) - block.size / 2;
+  const std::size_t first = std::max(start, 0);
+  return {first, std::min<std::size_t>(start + block.size, window()) - first};
+}
+
+void AutomaticDictionary::render_part(std::size_t index, Stretch part, std::span<double> rows) const {
+  const Block& block = block_of(index);
   const int point = static_cast<int>(index - block.first_index) / block.rows;
   const float* weight = &weights_[block.first_weight];
   const Shape<double> shape = block.shape<double>(static_cast<std::uint32_t>(index));
   const double amplitude = std::sqrt(double{weight[point % block.slots]} * weight[block.slots + point / block.slots]);
 
   std::fill(rows.begin(), rows.end(), 0.0);
-  const auto length = static_cast<std::int64_t>(window());
+  const auto length = static_cast<std::int64_t>(part.count);
+  const auto first = static_cast<std::int64_t>(part.first);
   const auto start = static_cast<std::int64_t>(shape.time) - block.size / 2;
-  double* sine = &rows[row_length()];
-  visit_samples(shape, amplitude, std::max<std::int64_t>(start, 0), std::min(start + block.size, length),
-                [&](std::int64_t n, std::complex<double> g) {
+  double* sine = rows.data() + values_in(part) / 2;
+  visit_samples(shape, amplitude, std::max(start, first), std::min(start + block.size, first + length),
+                [&](std::int64_t sample, std::complex<double> g) {
+                  const std::int64_t n = sample - first;
                   rows[n] = g.real();
                   sine[n] = g.imag();
                   if (!is_complex()) return;

@@ -15,6 +15,7 @@ class ChirpletDictionary : public Dictionary {
 
   [[nodiscard]] std::size_t window() const override { return window_; }
   [[nodiscard]] bool is_complex() const override { return complex_; }
+  void render(std::size_t index, std::span<double> rows) const final { render_part(index, {0, window_}, rows); }
   [[nodiscard]] virtual Layout layout() const = 0;
 
  private:
@@ -31,7 +32,8 @@ class AutomaticDictionary final : public ChirpletDictionary {
 
   [[nodiscard]] std::size_t size() const override { return size_; }
   [[nodiscard]] std::size_t rows_per_atom() const override { return 2; }
-  void render(std::size_t index, std::span<double> rows) const override;
+  [[nodiscard]] Stretch support(std::size_t index, double tolerance) const override;
+  void render_part(std::size_t index, Stretch part, std::span<double> rows) const override;
   [[nodiscard]] Layout layout() const override { return {blocks_.data(), static_cast<int>(blocks_.size()), {}}; }
 
   [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }
@@ -40,6 +42,7 @@ class AutomaticDictionary final : public ChirpletDictionary {
 
  private:
   void add_block(Block block);
+  [[nodiscard]] const Block& block_of(std::size_t index) const;
 
   std::vector<Block> blocks_;
   std::vector<float> weights_;
@@ -55,7 +58,8 @@ class GridDictionary final : public ChirpletDictionary {
 
   [[nodiscard]] std::size_t size() const override { return size_; }
   [[nodiscard]] std::size_t rows_per_atom() const override { return zero_phase_ ? 1 : 2; }
-  void render(std::size_t index, std::span<double> rows) const override;
+  [[nodiscard]] Stretch support(std::size_t index, double tolerance) const override;
+  void render_part(std::size_t index, Stretch part, std::span<double> rows) const override;
   [[nodiscard]] Layout layout() const override { return {nullptr, 0, grid_}; }
 
   /// The limits that an atom must keep to, with room for rounding.

@@ -49,15 +49,29 @@ GridDictionary::GridDictionary(const Options& options)
   }
 }
 
-void GridDictionary::render(std::size_t index, std::span<double> rows) const {
+Stretch GridDictionary::support(std::size_t index, double tolerance) const {
+  const Shape<double> shape = grid_.shape(static_cast<std::uint32_t>(index));
+  if (!limits_.contain(shape)) return {};
+  const auto last_sample = static_cast<double>(window() - 1);
+  // The peak is that of the samples, which a narrow atom's centre may fall between.
+  const double to_peak = shape.time - std::min(std::round(shape.time), last_sample);
+  const double half = std::sqrt(square(to_peak) - 2 * square(shape.width) * std::log(tolerance));
+  const auto first = static_cast<std::size_t>(std::max(std::ceil(shape.time - half), 0.0));
+  return {first, static_cast<std::size_t>(std::min(shape.time + half, last_sample)) + 1 - first};
+}
+
+void GridDictionary::render_part(std::size_t index, Stretch part, std::span<double> rows) const {
   std::fill(rows.begin(), rows.end(), 0.0);
   const Shape<double> shape = grid_.shape(static_cast<std::uint32_t>(index));
   if (!limits_.contain(shape)) return;
 
-  const auto length = static_cast<std::int64_t>(window());
-  double* sine = zero_phase_ ? nullptr : &rows[row_length()];
+  const auto length = static_cast<std::int64_t>(part.count);
+  const auto first = static_cast<std::int64_t>(part.first);
+  const std::size_t row_values = values_in(part) / rows_per_atom();
+  double* sine = zero_phase_ ? nullptr : rows.data() + row_values;
   Sums<double> sums{};
-  visit_samples(shape, 1, 0, length, [&](std::int64_t n, std::complex<double> value) {
+  visit_samples(shape, 1, first, first + length, [&](std::int64_t sample, std::complex<double> value) {
+    const std::int64_t n = sample - first;
     const Complex<double> g{value.real(), value.imag()};
     sums.envelope[0] += norm(g);
     sums.mirror[0] = sums.mirror[0] + g * g;
@@ -68,7 +82,7 @@ void GridDictionary::render(std::size_t index, std::span<double> rows) const {
     if (is_complex()) sine[length + n] = -g.re;
   });
   const auto weights = GridWeights<double>::of(sums, is_complex(), zero_phase_);
-  for (std::size_t n = 0; n < row_length(); ++n) {
+  for (std::size_t n = 0; n < row_values; ++n) {
     if (sine != nullptr) sine[n] = weights.cross * rows[n] + weights.sine * sine[n];
     rows[n] *= weights.cosine;
   }

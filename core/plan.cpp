@@ -1,5 +1,6 @@
 #include <act/error.hpp>
 #include <act/plan.hpp>
+#include <act/sparse.hpp>
 #include <act/stream.hpp>
 
 #include <algorithm>
@@ -14,19 +15,20 @@ namespace act {
 namespace {
 
 template <class Sample>
-void add_model(const Result& result, double rate, std::span<Sample> model) {
+void add_model(const Result& result, const Plan& plan, std::span<Sample> model) {
+  const double rate = plan.options().rate;
   add_trends(result.windows, rate, model);
-  add_atoms(result.atoms, rate, model);
+  add_atoms(plan.dictionary(), result.atoms, rate, model);
 }
 
 /// Rebuilt in double precision from the atoms as returned, so it is exactly what a reader of them would find.
-std::vector<double> residual_of(const Result& result, const SignalView& samples, double rate) {
+std::vector<double> residual_of(const Result& result, const SignalView& samples, const Plan& plan) {
   const std::size_t planes = samples.is_complex() ? 2 : 1;
   std::vector<double> residual(samples.size * planes);
   if (samples.is_complex()) {
-    add_model(result, rate, std::span(reinterpret_cast<std::complex<double>*>(residual.data()), samples.size));
+    add_model(result, plan, std::span(reinterpret_cast<std::complex<double>*>(residual.data()), samples.size));
   } else {
-    add_model(result, rate, std::span(residual));
+    add_model(result, plan, std::span(residual));
   }
   for (std::size_t n = 0; n < samples.size; ++n) {
     const auto sample = detail::sample_at({samples.part(n, 1).data, 0, 1, samples.type, Detrend::none}, 0);
@@ -82,7 +84,7 @@ Result Plan::fit_windows(SignalView samples) {
     }
     result.timing += fits.timing;
   });
-  if (settings.keep_residual && samples.device < 0) result.residual = residual_of(result, samples, settings.rate);
+  if (settings.keep_residual && samples.device < 0) result.residual = residual_of(result, samples, *this);
   result.timing.total = stopwatch.seconds();
   return result;
 }
@@ -106,7 +108,7 @@ Result Plan::transform(SignalView samples) {
   stream.push(stream.add_channel(), samples);
   Result result = stream.finish();
   result.whitening = std::move(whitening);
-  if (options().keep_residual) result.residual = residual_of(result, samples, options().rate);
+  if (options().keep_residual) result.residual = residual_of(result, samples, *this);
   result.timing.total = stopwatch.seconds();
   return result;
 }

@@ -36,6 +36,7 @@ void place_atom(Atom& atom, std::int64_t first, std::int64_t last, double rate) 
 }
 
 bool is_cut(const Atom& atom, std::int64_t first, std::int64_t last, double rate) {
+  if (std::isnan(atom.width)) return atom.cut;  // a user's atom, which its back end has judged
   const double strong = cut_within_widths * atom.width;
   const double half_sample = 0.5 / rate;
   return std::max(atom.start, atom.time - strong) < seconds(first, rate) + half_sample ||

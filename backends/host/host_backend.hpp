@@ -29,7 +29,13 @@ std::unique_ptr<Backend> make_host_backend(const Problem& problem, std::unique_p
 /// Who refines each atom.
 enum class Refiner { vector_bfgs, lbfgspp };
 
+/// It takes any dictionary: chirplets are refined, and a user's atoms go to make_user_backend.
 std::unique_ptr<Backend> make_searcher_backend(const Problem& problem, std::unique_ptr<Searcher> searcher,
                                                Refiner refiner = Refiner::vector_bfgs);
+
+std::unique_ptr<Backend> make_user_backend(const Problem& problem, std::unique_ptr<Searcher> searcher);
+
+/// Throws Error unless a searcher's answer is an atom of the dictionary.
+void check_search_result(std::int64_t atom, const Dictionary& dictionary);
 
 }  // namespace act::detail

@@ -1,6 +1,7 @@
 #include "backends/host/machine.hpp"
 
 #include <act/error.hpp>
+#include <act/options.hpp>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -26,6 +27,13 @@ std::string field_of(const char* path, std::string_view key) {
 std::string processor_name() {
   static const std::string name = field_of("/proc/cpuinfo", "model name");
   return name.empty() ? "CPU" : name;
+}
+
+int thread_count(int asked) {
+  Options options;
+  options.rate = 1;
+  options.threads = asked;
+  return resolved(options).threads;
 }
 
 std::size_t available_memory() {

@@ -9,6 +9,9 @@ namespace act::detail {
 
 std::string processor_name();
 
+/// Options::threads with its default filled in. Throws OptionError if it is out of range.
+int thread_count(int asked);
+
 /// Bytes that can be allocated without swapping or passing a container's limit.
 std::size_t available_memory();
 

@@ -7,6 +7,7 @@
 #include "backends/blas/lbfgspp_climb.hpp"
 #include "backends/cpu/vector_kernels.hpp"
 #include "backends/host/host_backend.hpp"
+#include "core/user_dictionary.hpp"
 
 namespace act::detail {
 namespace {
@@ -28,9 +29,7 @@ class SearcherAdapter final : public HostSearch<Real> {
     best_.assign(windows.size(), -1);
     searcher_->search(std::span<const Real>(packed_), best_);
     for (std::size_t i = 0; i < windows.size(); ++i) {
-      if (best_[i] < 0 || best_[i] >= static_cast<std::int64_t>(dictionary_.size())) {
-        throw Error(fmt::format("the search returned atom {} of a dictionary of {}", best_[i], dictionary_.size()));
-      }
+      check_search_result(best_[i], dictionary_);
       *batch.cells_of(windows[i]) = make_candidate(1, static_cast<std::uint32_t>(best_[i]));
     }
   }
@@ -53,8 +52,14 @@ std::unique_ptr<Backend> make(const Problem& problem, std::unique_ptr<Searcher> 
 
 }  // namespace
 
+void check_search_result(std::int64_t atom, const Dictionary& dictionary) {
+  if (static_cast<std::uint64_t>(atom) < dictionary.size()) return;
+  throw Error(fmt::format("the search returned atom {} of a dictionary of {}", atom, dictionary.size()));
+}
+
 std::unique_ptr<Backend> make_searcher_backend(const Problem& problem, std::unique_ptr<Searcher> searcher,
                                                Refiner refiner) {
+  if (as_user_dictionary(*problem.dictionary) != nullptr) return make_user_backend(problem, std::move(searcher));
   return problem.options.precision == Precision::float32 ? make<float>(problem, std::move(searcher), refiner)
                                                          : make<double>(problem, std::move(searcher), refiner);
 }

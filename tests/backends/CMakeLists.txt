@@ -1,1 +1,4 @@
 act_add_tests(backend_tests SOURCES backend_test.cpp fit_quality_test.cpp)
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+act_add_tests(sparse_tests SOURCES sparse_test.cpp user_backend_test.cpp LIBRARIES Eigen3::Eigen)

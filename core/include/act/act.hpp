@@ -9,5 +9,6 @@
 #include <act/plan.hpp>
 #include <act/result.hpp>
 #include <act/signal.hpp>
+#include <act/sparse.hpp>
 #include <act/stream.hpp>
 #include <act/whitening.hpp>

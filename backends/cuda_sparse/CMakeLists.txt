@@ -1,0 +1,1 @@
+target_sources(act PRIVATE no_cuda.cpp)
