@@ -18,6 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/sanitizers.cmake)
+include(cmake/cuda.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(core)

@@ -1,10 +1,14 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # Everything but main, so that Python and the tests call the same code.
 add_library(act_app STATIC
   backends.cpp
+  bench.cpp
+  ../bench/measurement.cpp
+  ../bench/workload.cpp
   channel_choice.cpp
   command_line.cpp
   commands.cpp
@@ -25,9 +29,9 @@ add_library(act_app STATIC
 )
 act_configure_target(act_app)
 target_compile_definitions(act_app PRIVATE ACT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(act_app PUBLIC act::act act_data act_results PRIVATE CLI11::CLI11 fmt::fmt Threads::Threads)
+target_link_libraries(act_app PUBLIC act::act act_data act_results PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 # Parsing flags takes no time, and optimising the parser takes long.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(bench.cpp command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(act_cli main.cpp)
 act_configure_target(act_cli)

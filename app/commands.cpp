@@ -11,6 +11,7 @@ std::vector<std::unique_ptr<Command>> make_commands() {
   commands.push_back(make_transform_command());
   commands.push_back(make_info_command());
   commands.push_back(make_reconstruct_command());
+  commands.push_back(make_bench_command());
   commands.push_back(make_backends_command());
   return commands;
 }

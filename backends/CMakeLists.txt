@@ -32,6 +32,24 @@ target_compile_definitions(act PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
 )
 
-target_sources(act PRIVATE cuda/no_cuda.cpp)
+if(ACT_CUDA)
+  target_sources(act PRIVATE
+    cublas/cublas_backend.cu
+    cuda/cuda_backend.cu
+    cuda/fit_double.cu
+    cuda/fit_single.cu
+    cuda/grid_search.cu
+    cuda/runtime.cu
+    cuda/transform_search.cu
+  )
+  target_link_libraries(act PRIVATE CUDA::cudart_static)
+  target_compile_definitions(act PRIVATE ACT_CUBLAS_PATH="${CUDA_cublas_LIBRARY}")
+else()
+  target_sources(act PRIVATE cuda/no_cuda.cpp)
+endif()
+# Refinement's steps need no correctly rounded division, which costs several times as much.
+set_source_files_properties(cuda/fit_single.cu cuda/transform_search.cu TARGET_DIRECTORY act
+  PROPERTIES COMPILE_OPTIONS "--prec-div=false;--prec-sqrt=false;--ftz=true")
+
 add_subdirectory(mlx)
 add_subdirectory(cuda_sparse)

@@ -65,6 +65,7 @@ FitSettings<Real> fit_settings(const Options& options) {
   settings.bounds = {bounds.low.as<Real>(), bounds.high.as<Real>()};
   settings.target_ratio = static_cast<Real>(options.snr ? std::pow(10, -*options.snr / 10) : -1);
   settings.reuse_ratio = static_cast<Real>(options.refine == Refine::off ? 0 : thorough ? 0.9 : 0.5);
+  settings.kept_share = thorough ? Real(0.25) : options.refine == Refine::off ? 1 : settings.reuse_ratio;
   settings.window = static_cast<int>(options.window);
   settings.order = options.order;
   settings.starts = thorough ? 3 : 1;

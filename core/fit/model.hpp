@@ -104,6 +104,7 @@ struct FitSettings {
   Real noise_high;
   Real target_ratio;  ///< stop at this residual / signal energy
   Real reuse_ratio;   ///< a search serves further atoms while they score this share of its best; 0 for never
+  Real kept_share;    ///< candidates below this share of a search's best are never looked at
   int window;
   int order;
   int extra_atoms;  ///< how far past the order to go before pruning

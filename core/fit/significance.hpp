@@ -29,7 +29,7 @@ ACT_HD Real censored_mean(const Real* powers, int count) {
 
 /// The atom has already been subtracted from the residual.
 template <class Real, class Team>
-ACT_HD_OUTLINED bool beats_noise(const Team& team, const Residual<Real>& residual, const FitSettings<Real>& settings,
+ACT_HD_OUTLINED bool beats_noise(Team team, Residual<Real> residual, const FitSettings<Real>& settings,
                                  const Component<Real>& atom) {
   constexpr Real spacing = Real(2.5);  // widths between probes that are all but independent
   const Real length = Real(residual.length);

@@ -71,8 +71,7 @@ class WindowFit {
   ACT_HD void refine() {
     if (!stored_.active) return;
     if (stored_.needs_search) {
-      const float share = settings_.starts > 1 ? 0.25F : settings_.reuse_ratio > 0 ? float(settings_.reuse_ratio) : 1;
-      publish(team_, stored_.search_best, Real(shortlist_.keep_above(share)));
+      publish(team_, stored_.search_best, Real(shortlist_.keep_above(float(settings_.kept_share))));
     }
     Component<Real> best{};
     Candidate candidate = shortlist_.best();

@@ -1,0 +1,221 @@
+// The whole fit on the GPU: a batch goes up once and its atoms come down once.
+#include <act/error.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "backends/cuda/descriptions.hpp"
+#include "backends/cuda/steps.cuh"
+#include "backends/registry.hpp"
+#include "core/describe.hpp"
+#include "core/settings.hpp"
+
+namespace act::detail {
+namespace {
+
+/// Each lane has a thread and a stream, so that one's copies and host work overlap the others' kernels.
+constexpr int lanes_per_device = 4;
+constexpr std::size_t samples_per_batch = std::size_t{1} << 20;
+constexpr std::size_t batch_memory_limit = std::size_t{512} << 20;
+/// Up to this many windows, launching costs about as much as running, and a graph pays.
+constexpr int most_windows_in_a_graph = 16;
+
+using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
+using RunnableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+template <class Real>
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Problem& problem, int device, std::shared_ptr<DeviceSearch<Real>> search, const Batch<Real>& batch,
+              std::size_t capacity)
+      : problem_(problem), device_(device), search_(std::move(search)), capacity_(capacity), batch_(batch) {
+    const DeviceScope scope(device_);
+    stream_ = make_stream();
+  }
+
+  [[nodiscard]] std::size_t capacity() const override { return capacity_; }
+  [[nodiscard]] int device() const override { return device_; }
+
+  void load(std::span<const WindowInput> windows, bool in_device_memory) override {
+    const DeviceScope scope(device_);
+    count_ = int(windows.size());
+    SignalView kind;
+    kind.type = windows.front().type;
+    const std::size_t window_bytes = in_device_memory ? 0 : problem_.options.window * kind.bytes_per_sample();
+    const std::size_t table_bytes = groups_covering(windows.size_bytes(), 256) * std::size_t{256};
+    upload_bytes_ = table_bytes + windows.size() * window_bytes;
+    make_room();
+
+    // The table of windows and their samples go up in one copy.
+    auto* table = reinterpret_cast<WindowInput*>(staged_.data());
+    for (std::size_t w = 0; w < windows.size(); ++w) {
+      table[w] = windows[w];
+      if (in_device_memory) continue;
+      const std::size_t offset = table_bytes + w * window_bytes;
+      std::memcpy(staged_.data() + offset, windows[w].samples, windows[w].length * kind.bytes_per_sample());
+      table[w].samples = inputs_.data() + offset;
+    }
+    queued_ = {Step::load};
+  }
+
+  void search() override { queued_.push_back(Step::search); }
+  void refine() override { queued_.push_back(Step::refine); }
+  void subtract() override { queued_.push_back(Step::subtract); }
+
+  [[nodiscard]] bool any_active() override {
+    run_queued();
+    return std::any_of(read_states_.data(), read_states_.data() + count_, [](auto& state) { return state.active; });
+  }
+
+  void read(Result& result) override {
+    queued_.push_back(Step::finish);
+    run_queued();
+    for (std::size_t w = 0; w < std::size_t(count_); ++w) {
+      describe_window(problem_, read_states_.data()[w], read_atoms_.data() + w * batch_.settings.capacity(), result);
+    }
+  }
+
+ private:
+  /// Memory grows with the batches that come, so that a short job starts quickly.
+  void make_room() {
+    const std::size_t windows =
+        count_ > most_windows_in_a_graph ? capacity_ : std::min<std::size_t>(capacity_, most_windows_in_a_graph);
+    bool moved = false;
+    const auto hold = [&](auto& array, std::size_t size) {
+      moved = array.reserve(size) || moved;
+      return array.data();
+    };
+    const std::size_t upload_limit = (upload_bytes_ / count_ + 1) * windows + 256;
+    hold(staged_, upload_bytes_ > staged_.size() ? upload_limit : 0);
+    hold(inputs_, staged_.size());
+    hold(scratch_, search_->scratch_bytes(windows));
+    hold(read_states_, windows);
+    hold(read_atoms_, windows * batch_.settings.capacity());
+    batch_.residuals = hold(residuals_, windows * batch_.residual_size());
+    batch_.atoms = hold(atoms_, windows * batch_.settings.capacity());
+    batch_.states = hold(states_, windows);
+    batch_.cells = hold(cells_, windows * batch_.cell_count);
+    batch_.workspaces = hold(workspaces_, batch_.settings.fit_all_at_once ? windows : 0);
+    if (moved) graphs_.clear();
+  }
+
+  void launch_queued() {
+    cudaStream_t stream = stream_.get();
+    for (const Step step : queued_) {
+      if (step == Step::load) copy_async(inputs_.data(), staged_.data(), upload_bytes_, stream);
+      if (step == Step::search) {
+        search_->queue(batch_, count_, scratch_.data(), stream);
+      } else {
+        queue_fit(step, batch_, reinterpret_cast<const WindowInput*>(inputs_.data()), count_, stream);
+      }
+      if (step == Step::finish)
+        copy_async(read_atoms_.data(), atoms_.data(), std::size_t(count_) * batch_.settings.capacity(), stream);
+    }
+    copy_async(read_states_.data(), states_.data(), count_, stream);
+  }
+
+  RunnableGraph record_queued() {
+    const auto end_capture = [this] {
+      cudaGraph_t graph = nullptr;
+      ACT_CUDA_CHECK(cudaStreamEndCapture(stream_.get(), &graph));
+      return Graph(graph);
+    };
+    ACT_CUDA_CHECK(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal));
+    try {
+      launch_queued();
+    } catch (...) {
+      end_capture();
+      throw;
+    }
+    cudaGraphExec_t runnable = nullptr;
+    ACT_CUDA_CHECK(cudaGraphInstantiate(&runnable, end_capture().get(), 0));
+    return RunnableGraph(runnable);
+  }
+
+  /// Small work that comes a second time is recorded as a graph, and replayed from then on.
+  void run_queued() {
+    const DeviceScope scope(device_);
+    bool replayed = false;
+    if (count_ <= most_windows_in_a_graph) {
+      auto [entry, is_new] = graphs_.try_emplace({count_, upload_bytes_, queued_});
+      if (!is_new && !entry->second) entry->second = record_queued();
+      if (!is_new) ACT_CUDA_CHECK(cudaGraphLaunch(entry->second.get(), stream_.get()));
+      replayed = !is_new;
+    }
+    if (!replayed) launch_queued();
+    queued_.clear();
+    ACT_CUDA_CHECK(cudaStreamSynchronize(stream_.get()));
+  }
+
+  const Problem& problem_;
+  int device_;
+  std::shared_ptr<DeviceSearch<Real>> search_;
+  std::size_t capacity_;
+  Batch<Real> batch_;
+  CudaStream stream_;
+  int count_ = 0;
+  std::size_t upload_bytes_ = 0;
+  std::vector<Step> queued_;
+  std::map<std::tuple<int, std::size_t, std::vector<Step>>, RunnableGraph> graphs_;
+
+  PinnedArray<std::byte> staged_;
+  PinnedArray<WindowState<Real>> read_states_;
+  PinnedArray<Component<Real>> read_atoms_;
+  DeviceArray<std::byte> inputs_;
+  DeviceArray<std::byte> scratch_;
+  DeviceArray<Real> residuals_;
+  DeviceArray<Component<Real>> atoms_;
+  DeviceArray<WindowState<Real>> states_;
+  DeviceArray<Candidate> cells_;
+  DeviceArray<JointWorkspace<Real>> workspaces_;
+};
+
+template <class Real>
+std::shared_ptr<DeviceSearch<Real>> search_for(const Dictionary& dictionary) {
+  if (const auto* automatic = dynamic_cast<const AutomaticDictionary*>(&dictionary))
+    return make_device_search<Real>(*automatic);
+  if (const auto* grid = dynamic_cast<const GridDictionary*>(&dictionary)) return make_device_search<Real>(*grid);
+  throw OptionError("back end cuda searches only chirplets; for your own atoms use --backend cuda-sparse or cublas");
+}
+
+template <class Real>
+BackendList make(const Problem& problem) {
+  const Options& options = problem.options;
+  const std::vector<int> devices = chosen_devices(options);
+  std::size_t capacity = options.batch > 0 ? options.batch : samples_per_batch / options.window;
+  std::vector<std::shared_ptr<DeviceSearch<Real>>> searches;
+  Batch<Real> batch{};
+  batch.settings = fit_settings<Real>(options);
+  for (const int device : devices) {
+    const DeviceScope scope(device);
+    const auto& search = searches.emplace_back(search_for<Real>(*problem.dictionary));
+    batch.cell_count = search->cells();
+    if (batch.cell_count == 1) batch.settings.reuse_ratio = 0;
+    // The batch shrinks until all the lanes on this card fit in most of what is free.
+    const std::size_t lanes = lanes_per_device * std::count(devices.begin(), devices.end(), device);
+    const std::size_t room = std::min(free_device_memory() / 10 * 8 / lanes, batch_memory_limit);
+    const std::size_t per_window = batch.bytes_per_window() + options.window * sizeof(Complex<double>);
+    capacity = std::min(capacity, std::max<std::size_t>(room / per_window, 1));
+    while (capacity > 1 && capacity * per_window + search->scratch_bytes(capacity) > room) capacity -= capacity / 8 + 1;
+  }
+
+  BackendList lanes;
+  for (std::size_t lane = 0; lane < lanes_per_device * devices.size(); ++lane) {
+    const auto& search = searches[lane % devices.size()];
+    batch.layout = search->layout();
+    lanes.push_back(
+        std::make_unique<CudaBackend<Real>>(problem, devices[lane % devices.size()], search, batch, capacity));
+  }
+  return lanes;
+}
+
+}  // namespace
+
+BackendEntry cuda_entry() {
+  return {"cuda", cuda_description, probe_devices, [](const Problem& problem) {
+            return problem.options.precision == Precision::float32 ? make<float>(problem) : make<double>(problem);
+          }};
+}
+
+}  // namespace act::detail

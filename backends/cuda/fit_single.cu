@@ -1,0 +1,9 @@
+#include "backends/cuda/fit_kernels.cuh"
+
+namespace act::detail {
+
+void queue_fit(Step step, const Batch<float>& batch, const WindowInput* inputs, int count, cudaStream_t stream) {
+  launch_fit_step(step, batch, inputs, count, stream);
+}
+
+}  // namespace act::detail

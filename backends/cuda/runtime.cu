@@ -1,0 +1,65 @@
+#include <act/error.hpp>
+
+#include "backends/cuda/runtime.cuh"
+
+namespace act::detail {
+namespace {
+
+int device_count() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count;
+  int driver = 0;
+  ACT_CUDA_CHECK(cudaDriverGetVersion(&driver));
+  cudaGetLastError();  // an ordinary answer must not linger as an error
+  throw Error(driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+}
+
+}  // namespace
+
+void check_cuda(cudaError_t status, const char* call) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  throw Error(std::string(call) + " failed: " + cudaGetErrorString(status));
+}
+
+std::vector<int> chosen_devices(const Options& options) {
+  return options.devices.empty() ? std::vector<int>{0} : options.devices;
+}
+
+std::string probe_devices(const Options& options) {
+  const int count = device_count();
+  std::string names;
+  for (const int device : chosen_devices(options)) {
+    if (device >= count) {
+      throw Error("there is no GPU " + std::to_string(device) + "; this machine has " + std::to_string(count));
+    }
+    cudaDeviceProp properties{};
+    ACT_CUDA_CHECK(cudaGetDeviceProperties(&properties, device));
+    if (properties.major < 8) throw Error(std::string(properties.name) + " is older than compute capability 8.0");
+    names += (names.empty() ? "" : ", ") + std::string(properties.name);
+  }
+  return names;
+}
+
+std::size_t free_device_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  ACT_CUDA_CHECK(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
+DeviceScope::DeviceScope(int device) {
+  ACT_CUDA_CHECK(cudaGetDevice(&previous_));
+  ACT_CUDA_CHECK(cudaSetDevice(device));
+}
+
+DeviceScope::~DeviceScope() { cudaSetDevice(previous_); }
+
+CudaStream make_stream() {
+  cudaStream_t stream = nullptr;
+  ACT_CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return CudaStream(stream);
+}
+
+}  // namespace act::detail

@@ -1,0 +1,130 @@
+// The threads that share a window on the GPU: a team, as core/fit/sample_loops.hpp describes it.
+#pragma once
+
+#include "core/fit/bfgs.hpp"
+#include "core/fit/sample_loops.hpp"
+
+namespace act::detail {
+
+inline constexpr unsigned whole_warp = 0xffffffff;
+inline constexpr int warp_size = 32;
+
+template <class T, class Combine>
+__device__ __forceinline__ T across_warp(T value, Combine combine) {
+#pragma unroll
+  for (int apart = warp_size / 2; apart > 0; apart /= 2)
+    value = combine(value, __shfl_xor_sync(whole_warp, value, apart));
+  return value;
+}
+
+template <class T>
+__device__ __forceinline__ T warp_max(T value) {
+  return across_warp(value, [](T a, T b) { return larger(a, b); });
+}
+
+/// A team of one warp may share its block with others. A larger one is the whole block.
+template <class Real, int threads>
+struct DeviceTeam {
+  static constexpr int size = threads;
+  static constexpr int warps = threads / warp_size;
+
+  __device__ static int rank() { return int(threadIdx.x % threads); }
+  __device__ static void sync() { warps == 1 ? __syncwarp() : __syncthreads(); }
+  __device__ static int jacobian_at(int row, int sample) { return sample * max_joint_rows + row; }
+
+  template <class T>
+  __device__ static T sum(T value) {
+    return reduce(value, [](T a, T b) { return a + b; });
+  }
+  template <class T>
+  __device__ static T max(T value) {
+    return reduce(value, [](T a, T b) { return larger(a, b); });
+  }
+
+  __device__ __forceinline__ Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape) const {
+    const Sums<Real> own = residual.im == nullptr ? partial_sums<false>(*this, residual, shape)
+                                                  : partial_sums<true>(*this, residual, shape);
+    Real values[16];
+#pragma unroll
+    for (int k = 0; k < 3; ++k) {
+      values[4 * k] = own.signal[k].re;
+      values[4 * k + 1] = own.signal[k].im;
+      values[4 * k + 2] = own.mirror[k].re;
+      values[4 * k + 3] = own.mirror[k].im;
+    }
+#pragma unroll
+    for (int k = 0; k < 4; ++k) values[12 + k] = own.envelope[k];
+
+    // Lane 2k ends with the total of value k, and each odd lane with that of the seventeenth.
+    const Real folded = fold_sixteen(values);
+    const Real last = across_warp(own.envelope[4], [](Real a, Real b) { return a + b; });
+    const Real totals = across_warps(lane() % 2 == 0 ? folded : last, [](Real a, Real b) { return a + b; });
+    const auto total = [&](int k) { return __shfl_sync(whole_warp, totals, k < 16 ? 2 * k : 1); };
+    Sums<Real> all;
+#pragma unroll
+    for (int k = 0; k < 3; ++k) {
+      all.signal[k] = {total(4 * k), total(4 * k + 1)};
+      all.mirror[k] = {total(4 * k + 2), total(4 * k + 3)};
+    }
+#pragma unroll
+    for (int k = 0; k < 5; ++k) all.envelope[k] = total(12 + k);
+    return all;
+  }
+
+  __device__ void add(const Residual<Real>& residual, const Shape<Real>& shape, Complex<Real> amplitude) const {
+    add_samples(*this, residual, shape, amplitude);
+  }
+  __device__ Real dot(const Real* a, const Real* b, int count) const { return dot_samples(*this, a, b, count); }
+  __device__ void derivatives(const Component<Real>& atom, const Tile<Real>& tile, Real* jacobian, int row) const {
+    derivative_samples(*this, atom, tile, jacobian, row);
+  }
+  __device__ void gram(const Real* jacobian, int rows, int count, Real* out) const {
+    gram_samples(*this, jacobian, rows, count, out);
+  }
+  __device__ __forceinline__ Climbed<Real> climb(const Residual<Real>& residual,
+                                                 const ClimbRequest<Real>& request) const {
+    return detail::climb(*this, residual, request);
+  }
+
+ private:
+  __device__ static int lane() { return int(threadIdx.x % warp_size); }
+
+  /// Sums sixteen values over the warp in sixteen shuffles rather than eighty: at each level a lane hands one half
+  /// of its values to its partner and carries on with the other.
+  __device__ __forceinline__ static Real fold_sixteen(Real (&values)[16]) {
+#pragma unroll
+    for (int level = 0; level < 4; ++level) {
+      const int kept = 8 >> level;
+      const bool upper = (lane() & (2 * kept)) != 0;
+#pragma unroll
+      for (int k = 0; k < 8; ++k) {
+        if (k >= kept) continue;
+        const Real given = upper ? values[k] : values[k + kept];
+        values[k] = (upper ? values[k + kept] : values[k]) + __shfl_xor_sync(whole_warp, given, 2 * kept);
+      }
+    }
+    return values[0] + __shfl_xor_sync(whole_warp, values[0], 1);
+  }
+
+  /// Combines the same lane of every warp.
+  template <class T, class Combine>
+  __device__ __forceinline__ static T across_warps(T value, Combine combine) {
+    if constexpr (warps > 1) {
+      __shared__ T exchange[threads];
+      __syncthreads();
+      exchange[threadIdx.x] = value;
+      __syncthreads();
+      value = exchange[lane()];
+#pragma unroll
+      for (int warp = 1; warp < warps; ++warp) value = combine(value, exchange[warp * warp_size + lane()]);
+    }
+    return value;
+  }
+
+  template <class T, class Combine>
+  __device__ __forceinline__ static T reduce(T value, Combine combine) {
+    return across_warps(across_warp(value, combine), combine);
+  }
+};
+
+}  // namespace act::detail
