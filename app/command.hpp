@@ -31,6 +31,9 @@ std::unique_ptr<Command> make_backends_command();
 std::unique_ptr<Command> make_bench_command();
 std::unique_ptr<Command> make_info_command();
 std::unique_ptr<Command> make_reconstruct_command();
+std::unique_ptr<Command> make_plot_command();
+std::unique_ptr<Command> make_batch_command();
+std::unique_ptr<Command> make_events_command();
 
 /// In the order of --help.
 std::vector<std::unique_ptr<Command>> make_commands();

@@ -17,6 +17,10 @@ namespace act::app {
 struct Progress {
   double seconds = 0;           ///< of the recording, fitted so far
   std::optional<double> total;  ///< where the length is known ahead
+
+  [[nodiscard]] std::optional<double> fraction() const {
+    return total && *total > 0 ? std::optional(seconds / *total) : std::nullopt;
+  }
 };
 
 /// One input. Its callbacks run on the pipeline's threads; all but open_source run on the same one, in turn.

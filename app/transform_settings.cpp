@@ -88,6 +88,22 @@ std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
+/// The inverse of joining shell_word()s with spaces.
+std::vector<std::string> shell_words(const std::string& line) {
+  std::vector<std::string> words(line.empty() ? 0 : 1);
+  bool quoted = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '\'') {
+      quoted = !quoted;
+    } else if (line[i] == ' ' && !quoted) {
+      words.emplace_back();
+    } else {
+      words.back() += line[i] == '\\' && !quoted ? line[++i] : line[i];
+    }
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string TransformSettings::flags() const {
@@ -112,6 +128,22 @@ void declare_transform_flags(Flags& flags, TransformSettings& settings) {
       words += (words.empty() ? "" : " ") + name + (takes_value ? " " + shell_word(text) : "");
     };
   }
+}
+
+TransformSettings parse_transform_flags(const std::string& line) {
+  TransformSettings settings;
+  Flags flags;
+  declare_transform_flags(flags, settings);
+  const std::vector<std::string> words = shell_words(line);
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const auto flag = std::find_if(flags.all().begin(), flags.all().end(),
+                                   [&](const Flag& one) { return ("," + one.names).ends_with("," + *word); });
+    if (flag == flags.all().end()) throw OptionError("'" + *word + "' is not a flag of 'act transform'");
+    const bool takes_value = flag->kind != Flag::Kind::toggle;
+    if (takes_value && ++word == words.end()) throw OptionError(flag->names + " needs a value");
+    flag->set(takes_value ? *word : "");
+  }
+  return settings;
 }
 
 }  // namespace act::app

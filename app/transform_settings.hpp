@@ -33,4 +33,7 @@ struct TransformSettings {
 /// Every flag of `act transform` but INPUT, -o and --quiet.
 void declare_transform_flags(Flags& flags, TransformSettings& settings);
 
+/// The inverse of TransformSettings::flags(). Throws OptionError.
+TransformSettings parse_transform_flags(const std::string& line);
+
 }  // namespace act::app

@@ -1,0 +1,121 @@
+// Finds a batch's inputs and names their results.
+#include "app/batch/batch.hpp"
+#include "app/batch/folder.hpp"
+#include "app/batch/record.hpp"
+#include "data/atomic_file.hpp"
+#include "data/text.hpp"
+
+#include <act/error.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+namespace act::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Signals are recognised by their content, so only endings that never hold one are passed over.
+bool is_surely_no_signal(const fs::path& path) {
+  static const std::set<std::string> endings = {".md",  ".rst",  ".pdf", ".doc", ".docx", ".html", ".htm",  ".json",
+                                                ".xml", ".yaml", ".yml", ".ini", ".png",  ".jpg",  ".jpeg", ".gif",
+                                                ".svg", ".py",   ".m",   ".r",   ".sh",   ".ipynb"};
+  const std::string stem = data::lowercase(path.stem().string());
+  return endings.contains(data::extension_of(path)) || stem == "readme" || stem == "license" ||
+         path.filename() == "Thumbs.db";
+}
+
+class Lister {
+ public:
+  Lister(std::string folder, std::span<const std::string> backends)
+      : folder_(std::move(folder)), backends_(backends.begin(), backends.end()) {
+    if (backends_.empty()) backends_.emplace_back();
+  }
+
+  void add(const std::string& input) {
+    if (input == "-") throw OptionError("a batch cannot read standard input; 'act transform -' does");
+    if (!fs::is_directory(input, ignored_)) {
+      for (const char* name : {"/summary.csv", "/report.html"}) data::refuse_to_overwrite(input, folder_ + name);
+      return add_file(input, fs::path(input).filename());
+    }
+    if (fs::equivalent(input, folder_, ignored_)) {
+      throw OptionError(folder_ + ": results would mix with the recordings; give -o a folder of its own");
+    }
+    walk(input, {});
+  }
+
+  BatchList take() { return std::move(list_); }
+
+ private:
+  void walk(const fs::path& place, const fs::path& within) {
+    if (!seen_.insert(input_key(place)).second) return;
+    std::error_code error;
+    std::vector<fs::path> paths;
+    for (fs::directory_iterator entry(place, error), end; entry != end; entry.increment(error)) paths.push_back(*entry);
+    // A folder that cannot be listed fails as a file would, so that it is not silently lost.
+    if (error) name_items(place, within.empty() ? "folder" : within);
+    std::sort(paths.begin(), paths.end());
+    for (const fs::path& path : paths) {
+      if (path.filename().string().starts_with('.')) continue;
+      if (fs::is_directory(path, ignored_)) {
+        const bool holds_results =
+            fs::equivalent(path, folder_, ignored_) || fs::exists(path / records_folder, ignored_);
+        if (!holds_results) walk(path, within / path.filename());
+      } else if (is_surely_no_signal(path) || fs::is_other(path, ignored_)) {
+        list_.passed_over.push_back(path);
+      } else {
+        add_file(path, within / path.filename());
+      }
+    }
+  }
+
+  void add_file(const std::string& input, const fs::path& name) {
+    if (seen_.insert(input_key(input)).second) name_items(input, name);
+  }
+
+  void name_items(const std::string& input, const fs::path& name) {
+    // Cut so that every ending still fits the file system's limit.
+    const std::string leaf = data::to_utf8(name.filename().string().substr(0, 160));
+    const std::string base = name.parent_path() / leaf;
+    const std::string key = input_key(input);
+    for (const std::string& backend : backends_) {
+      const std::string tail = backends_.size() > 1 ? "." + backend : "";
+      const BatchItem plain{input, base + tail, backend};
+      const BatchItem marked{input, (base + "-").append(key, 0, 12).append(tail), backend};
+      const bool takes_plain = !fs::exists(folder_ + "/" + result_name(marked), ignored_) && is_free(plain, key);
+      list_.items.push_back(takes_plain ? plain : marked);
+      names_.insert(data::lowercase(list_.items.back().name));
+    }
+  }
+
+  /// Letter case is ignored, as some file systems ignore it.
+  bool is_free(const BatchItem& item, const std::string& key) {
+    if (names_.contains(data::lowercase(item.name))) return false;
+    const std::string result = folder_ + "/" + result_name(item);
+    if (!fs::exists(result, ignored_)) return true;
+    const std::string stored = stored_fingerprint(result);
+    if (!stored.empty()) return stored.starts_with(key);
+    const std::optional<BatchRecord> record = read_record(folder_, item);
+    return record && record->fingerprint.starts_with(key);
+  }
+
+  std::string folder_;
+  std::vector<std::string> backends_;
+  BatchList list_;
+  std::set<std::string> seen_;
+  std::set<std::string> names_;
+  std::error_code ignored_;
+};
+
+}  // namespace
+
+BatchList list_batch(std::span<const std::string> inputs, const std::string& folder,
+                     std::span<const std::string> backends) {
+  if (folder.empty() || folder == "-") throw OptionError("-o must name a folder");
+  Lister lister(folder, backends);
+  for (const std::string& input : inputs) lister.add(input);
+  return lister.take();
+}
+
+}  // namespace act::app

@@ -1,0 +1,108 @@
+#include "app/batch/record.hpp"
+
+#include "app/batch/folder.hpp"
+#include "app/plot/energy_map.hpp"
+#include "app/web/html.hpp"
+#include "data/results/result_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace act::app {
+namespace {
+
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+constexpr SnrSpread no_windows{unknown, unknown, unknown, 0};
+/// An exact fit has an infinite SNR, which would swallow every mean. Double precision ends near here.
+constexpr double most_snr = 300;
+constexpr std::size_t thumbnail_atoms = 100'000;
+
+double bounded(double snr) { return std::isnan(snr) ? snr : std::clamp(snr, -most_snr, most_snr); }
+
+void keep_strongest(std::vector<Atom>& atoms) {
+  std::nth_element(atoms.begin(), atoms.begin() + thumbnail_atoms, atoms.end(),
+                   [](const Atom& a, const Atom& b) { return a.energy > b.energy; });
+  atoms.resize(thumbnail_atoms);
+}
+
+Thumbnail draw_thumbnail(const data::ResultChannel& channel, std::span<const Atom> atoms) {
+  if (atoms.empty()) return {};
+  const Range band = occupied_band(atoms, channel.rate, channel.is_complex);
+  const EnergyMap map(
+      {{channel.start(), channel.end()}, band, Thumbnail::columns, Thumbnail::rows, channel.rate, channel.is_complex},
+      atoms);
+  const std::vector<std::uint8_t> shades = map.shades(map.levels());
+  return {band, base64(std::as_bytes(std::span(shades)))};
+}
+
+}  // namespace
+
+void SnrSpread::add(const SnrSpread& other) {
+  if (other.windows == 0) return;
+  if (windows == 0) *this = {other.mean, other.least, other.greatest, 0};
+  windows += other.windows;
+  mean += (other.mean - mean) * static_cast<double>(other.windows) / static_cast<double>(windows);
+  least = std::min(least, other.least);
+  greatest = std::max(greatest, other.greatest);
+}
+
+double BatchRecord::duration() const {
+  double longest = 0;
+  for (const ChannelRecord& channel : channels) longest = std::max(longest, channel.duration);
+  return longest;
+}
+
+std::uint64_t BatchRecord::atoms() const {
+  std::uint64_t count = 0;
+  for (const ChannelRecord& channel : channels) count += channel.atoms;
+  return count;
+}
+
+SnrSpread BatchRecord::spread() const {
+  SnrSpread all = no_windows;
+  for (const ChannelRecord& channel : channels) all.add(channel.spread);
+  return all;
+}
+
+BatchRecord describe_result(const std::string& folder, const BatchItem& item) {
+  const auto reader = data::open_result(folder + "/" + result_name(item));
+  const data::ResultInfo& info = reader->info();
+  BatchRecord record;
+  record.item = item;
+  record.fingerprint = info.fingerprint;
+  record.backend = info.options.backend;
+  record.hardware = info.hardware;
+  record.precision = to_string(info.options.precision);
+  record.flags = info.flags;
+  record.timing = info.timing;
+  record.elapsed = info.elapsed;
+  record.warnings = info.warnings;
+  Atom none;
+  none.time = none.frequency = none.width = none.chirp = none.amplitude = none.energy = unknown;
+  for (const data::ResultChannel& channel : info.channels) {
+    record.channels.push_back({channel.name, channel.amplitude_unit(), channel.rate,
+                               static_cast<double>(channel.length) / channel.rate, channel.atoms, channel.windows,
+                               bounded(channel.snr()), no_windows, none});
+  }
+
+  for (std::vector<WindowSummary> block; reader->read(block);) {
+    for (const WindowSummary& window : block) {
+      const double snr = bounded(window.snr());
+      if (!std::isnan(snr)) record.channels.at(window.channel).spread.add({snr, snr, snr, 1});
+    }
+  }
+  std::vector<Atom> drawn;
+  for (std::vector<Atom> block; reader->read(block);) {
+    for (const Atom& atom : block) {
+      Atom& strongest = record.channels.at(atom.channel).strongest;
+      if (!(strongest.energy >= atom.energy)) strongest = atom;
+      if (atom.channel == 0 && atom.width > 0 && atom.energy > 0) drawn.push_back(atom);
+    }
+    if (drawn.size() > 2 * thumbnail_atoms) keep_strongest(drawn);
+  }
+  if (!info.channels.empty()) record.thumbnail = draw_thumbnail(info.channels.front(), drawn);
+  return record;
+}
+
+}  // namespace act::app

@@ -1,0 +1,14 @@
+// report.html: how well each file was explained, how long it took and what was found.
+#pragma once
+
+#include "app/batch/record.hpp"
+
+#include <span>
+#include <string>
+
+namespace act::app {
+
+/// The page links to results and pages within `folder`, where it is to be kept.
+std::string report_page(std::span<const BatchRecord> records, const std::string& folder);
+
+}  // namespace act::app

@@ -1,0 +1,77 @@
+// summary.csv: a row for each channel of each item, or one for an item that failed.
+#include "app/batch/batch.hpp"
+#include "app/batch/folder.hpp"
+#include "app/batch/record.hpp"
+#include "app/batch/report.hpp"
+#include "data/atomic_file.hpp"
+#include "data/results/csv.hpp"
+#include "data/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace act::app {
+namespace {
+
+constexpr std::string_view heading =
+    "file,channel,duration_s,atoms,snr_mean_db,snr_min_db,snr_max_db,snr_db,search_s,refine_s,fit_s,elapsed_s,"
+    "times_real_time,backend,status,message,result\n";
+
+std::string text_cell(const std::string& text) { return data::csv_text(data::to_utf8(text)); }
+
+std::string number_cell(double value) { return std::isfinite(value) ? fmt::format("{:.7g}", value) : ""; }
+
+std::string rows_of(const BatchRecord& record) {
+  const std::string file = text_cell(record.item.input);
+  if (!record.error.empty()) {
+    return fmt::format("{},,,,,,,,,,,,,{},failed,{},\n", file, text_cell(record.backend), text_cell(record.error));
+  }
+  std::string message;
+  for (const std::string& warning : record.warnings) message += (message.empty() ? "" : "; ") + warning;
+  double windows = 0;
+  for (const ChannelRecord& channel : record.channels) windows += static_cast<double>(channel.windows);
+
+  std::string rows;
+  for (const ChannelRecord& channel : record.channels) {
+    // Channels share batches, so each is given its windows' share of the time, and the columns add up.
+    const double share = static_cast<double>(channel.windows) / windows;
+    const Timing& timing = record.timing;
+    const double phases = timing.search + timing.refine > 0 ? share : std::nan("");
+    rows += fmt::format("{},{},{:.12g},{}", file, text_cell(channel.name), channel.duration, channel.atoms);
+    for (const double value : {channel.spread.mean, channel.spread.least, channel.spread.greatest, channel.snr,
+                               phases * timing.search, phases * timing.refine, share * timing.total,
+                               share * record.elapsed, channel.duration / (share * timing.total)}) {
+      rows += "," + number_cell(value);
+    }
+    rows += fmt::format(",{},ok,{},{}\n", text_cell(record.backend), text_cell(message),
+                        text_cell(result_name(record.item)));
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::size_t write_batch_report(std::span<const BatchItem> items, const std::string& folder) {
+  std::vector<BatchRecord> records;
+  for (const BatchItem& item : items) {
+    BatchRecord missing;
+    missing.item = item;
+    missing.backend = item.backend;
+    missing.error = item.input + ": it has not been run";
+    records.push_back(read_record(folder, item).value_or(missing));
+  }
+
+  make_folder_for(folder + "/");
+  data::AtomicFile summary(folder + "/summary.csv");
+  summary.write(heading);
+  for (const BatchRecord& record : records) summary.write(rows_of(record));
+  data::AtomicFile report(folder + "/report.html");
+  report.write(report_page(records, folder));
+  summary.commit();
+  report.commit();
+  return std::count_if(records.begin(), records.end(), [](const BatchRecord& record) { return !record.error.empty(); });
+}
+
+}  // namespace act::app

@@ -1,0 +1,75 @@
+// The steps of a batch, called apart as a cluster calls them. test_batch.py tests the command.
+#include "app/batch/batch.hpp"
+
+#include <act/error.hpp>
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+
+namespace act::app {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = BatchOutcome::Kind;
+
+class BatchTest : public testing::Test {
+ protected:
+  BatchTest() {
+    fs::create_directories(root + "/in");
+    for (const int number : {1, 2, 3}) {
+      std::ofstream file(root + "/in/" + std::to_string(number) + ".txt");
+      for (int n = 0; n < 300; ++n) file << std::sin(0.3 * number * n) << '\n';
+    }
+  }
+  ~BatchTest() override {
+    std::error_code ignored;
+    fs::remove_all(root, ignored);
+  }
+
+  std::string root = testing::TempDir() + "act-batch-" + std::to_string(getpid());
+  std::string out = root + "/out";
+  TransformSettings settings = parse_transform_flags("--order 2 --rate 100");
+};
+
+TEST_F(BatchTest, SeparateRunnersShareOneFolder) {
+  const std::vector<BatchItem> items = list_batch(std::vector{root + "/in"}, out).items;
+  ASSERT_EQ(items.size(), 3U);
+  EXPECT_FALSE(fs::exists(out));
+
+  EXPECT_EQ(BatchRunner(settings, out).run({&items[2], 1}).front().kind, Kind::fitted);
+  EXPECT_EQ(write_batch_report(items, out), 2U);
+  EXPECT_EQ(BatchRunner(settings, out).run({&items[0], 1}).front().kind, Kind::fitted);
+  record_batch_failure(out, items[1], "its worker was lost");
+  EXPECT_EQ(write_batch_report(items, out), 1U);
+
+  const std::vector<BatchOutcome> outcomes = BatchRunner(settings, out).run(items);
+  EXPECT_EQ(outcomes[0].kind, Kind::already_done);
+  EXPECT_EQ(outcomes[1].kind, Kind::fitted);
+  EXPECT_EQ(outcomes[2].kind, Kind::already_done);
+  EXPECT_EQ(write_batch_report(items, out), 0U);
+  EXPECT_EQ(list_batch(std::vector{root + "/in"}, out).items, items);
+}
+
+TEST_F(BatchTest, AnObserverThatThrowsStopsTheRun) {
+  const std::vector<BatchItem> items = list_batch(std::vector{root + "/in"}, out).items;
+  BatchObserver observer;
+  observer.ended = [](const BatchItem&, const BatchOutcome&) { throw std::logic_error("interrupted"); };
+  EXPECT_THROW(BatchRunner(settings, out).run(items, observer), std::logic_error);
+  EXPECT_EQ(write_batch_report(items, out), 2U);
+}
+
+TEST(StoredFlags, ReadBackAsTheyWereGiven) {
+  const std::string line = R"(--channels 'Fp1'\''s \,A,O2' --dataset '' --start 2 --whiten)";
+  const TransformSettings settings = parse_transform_flags(line);
+  EXPECT_EQ(settings.channels, (std::vector<std::string>{"Fp1's ,A", "O2"}));
+  EXPECT_TRUE(settings.options.whiten);
+  EXPECT_EQ(settings.flags(), line);
+  EXPECT_THROW(parse_transform_flags("--start"), OptionError);
+  EXPECT_THROW(parse_transform_flags("--unheard-of 1"), OptionError);
+}
+
+}  // namespace
+}  // namespace act::app
