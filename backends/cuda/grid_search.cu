@@ -61,8 +61,9 @@ class GridSearch final : public DeviceSearch<Real> {
     for (int first = 0; first < count; first += at_once) {
       const int windows = std::min(at_once, count - first);
       if (filtered()) {
-        fold_residuals < <<dim3(tables_.strips, windows), windows<8 ? 1024 : 256, 0, stream>>>(batch, tables_, first,
-                                                                                               parts, finalists);
+        const int fold_threads = windows < 8 ? 1024 : 256;
+        fold_residuals<<<dim3(tables_.strips, windows), fold_threads, 0, stream>>>(batch, tables_, first, parts,
+                                                                                   finalists);
         const dim3 blocks(groups_covering(tables_.panels, panels_per_block),
                           groups_covering(windows, windows_per_block), tables_.strips);
         const auto filter = tables_.products == 2 ? filter_products<2, Real> : filter_products<4, Real>;
