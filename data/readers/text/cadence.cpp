@@ -74,6 +74,18 @@ Cadence uneven_cadence(std::span<const double> stamps) {
 
 }  // namespace
 
+double resolution_of(std::span<const double> stamps, double period) {
+  double found = 0;
+  const double finest = std::ceil(std::log10(0.55 * period));
+  for (int power = 0; power < 4; ++power) {
+    const double unit = std::pow(10, finest + power);
+    const auto is_multiple = [&](double stamp) { return std::abs(std::remainder(stamp, unit)) < 1e-6 * unit; };
+    if (!std::all_of(stamps.begin(), stamps.end(), is_multiple)) break;
+    found = unit;
+  }
+  return found;
+}
+
 std::optional<Cadence> Cadence::of(std::span<const double> stamps, double stated_period) {
   if (stamps.size() < 2) return {};
   const auto steps = slopes_over(stamps, 1);
@@ -87,6 +99,7 @@ std::optional<Cadence> Cadence::of(std::span<const double> stamps, double stated
 
   Cadence cadence = is_even ? Cadence{mean_within(steps, 0.49 * usual, 1.55 * usual)} : uneven_cadence(stamps);
   if (!std::isnormal(cadence.period)) return {};
+  if (cadence.period > 0) cadence.resolution = resolution_of(stamps, cadence.period);
   // A better period finds the gaps better, and the other way about.
   for (int round = 0; round < 3 && cadence.period > 0; ++round) {
     if (!is_even) cadence.jitter = jitter_of(stamps, cadence);

@@ -44,8 +44,8 @@ std::string in_ascii(std::string_view field) {
   std::string_view kept = trim(std::string_view(text).substr(0, text.find(" #")));
   // A spreadsheet marks a number kept as text with an apostrophe, or as ="1.5".
   if (kept.starts_with('\'') || kept.starts_with('=')) kept.remove_prefix(1);
-  while (kept.starts_with('"')) kept.remove_prefix(1);
-  while (kept.ends_with('"') || kept.ends_with('\'')) kept.remove_suffix(1);
+  while (kept.starts_with('"') || kept.starts_with('[')) kept.remove_prefix(1);
+  while (kept.ends_with('"') || kept.ends_with(']') || kept.ends_with('\'')) kept.remove_suffix(1);
   if (kept.starts_with('+') && !kept.starts_with("+-")) kept.remove_prefix(1);
   // Accounting formats write (1.5) or 1.5- for a negative number.
   if (kept.size() > 2 && kept.starts_with('(') && kept.ends_with(')'))

@@ -77,6 +77,13 @@ std::optional<double> day_number(int year, int month, int day) {
 }
 
 bool read_date(Scanner& scanner, ClockTime& time) {
+  // pandas writes a duration as "0 days 00:00:01".
+  Scanner duration = scanner;
+  if (const double days = duration.integer(4); days >= 0 && duration.accept(" ") && duration.accept_word("days")) {
+    scanner = duration;
+    time.days = {days, days};
+    return true;
+  }
   std::array<int, 3> parts{};
   int named = -1;
   for (int i = 0; i < 3; ++i) {

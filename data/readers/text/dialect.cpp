@@ -60,6 +60,8 @@ bool is_one_column(const Sample& sample, const Dialect& columns) {
   std::size_t pairs = 0;
   std::size_t singles = 0;
   std::optional<bool> header_says;
+  std::size_t long_pairs = 0;
+  std::size_t zero_pairs = 0;
   double previous = 0;
   std::string_view example;
   for (const std::string_view line : sample) {
@@ -75,6 +77,8 @@ bool is_one_column(const Sample& sample, const Dialect& columns) {
     if (fields[0] == "-0" || (fields[1].size() > 1 && fields[1][0] == '0') || lowercase(fields[1]).find('e') != npos)
       return true;
     counted_rows += pairs++ > 0 && first.value > previous ? 1 : 0;
+    long_pairs += fields[1].size() > 1 ? 1 : 0;
+    zero_pairs += line == "0,0" ? 1 : 0;
     previous = first.value;
     example = line;
   }
@@ -82,6 +86,8 @@ bool is_one_column(const Sample& sample, const Dialect& columns) {
   if (header_says) return *header_says;
   if (singles == 0 && pairs > 3 && counted_rows + 1 == pairs) return false;
   if (singles > 1) return true;
+  // Among so many fractions, some would have started with a zero.
+  if (long_pairs >= 90 || zero_pairs == pairs) return false;
   throw Error(fmt::format("{} may be one number or two; give --decimal comma or --delimiter comma", excerpt(example)));
 }
 
@@ -117,6 +123,10 @@ Dialect detect_dialect(std::span<const std::string> lines, const ReadOptions& op
         best_score = found;
       }
     }
+  }
+  const Sample last(sample.begin() + static_cast<std::ptrdiff_t>(sample.size() / 2), sample.end());
+  if (best.delimiter == ' ' && !options.delimiter && score(last, best) < 0.2 * static_cast<double>(last.size())) {
+    throw Error("it is prose rather than a table of numbers; if it is a table, give --delimiter");
   }
   if (options.decimal) return best;
 

@@ -19,7 +19,8 @@ std::string tidy(std::string_view field) {
   std::string name = field.find_first_of("\xB5\xE6") == 0 ? unit_name(field) : printable(field);
   for (std::size_t at = name.find("\u00a0"); at != npos; at = name.find("\u00a0", at)) name.replace(at, 2, " ");
   for (std::size_t at = name.find("\"\""); at != npos; at = name.find("\"\"", at + 1)) name.erase(at, 1);
-  return std::string(trim(name));
+  const bool is_quoted = name.size() > 1 && name.front() == '\'' && name.back() == '\'';
+  return std::string(trim(is_quoted ? name.substr(1, name.size() - 2) : name));
 }
 
 Names split_names(std::string_view line, char delimiter) {
@@ -101,7 +102,7 @@ std::optional<Names> header_names(std::string_view line, const TableShape& shape
   const char delimiter = shape.dialect.delimiter;
   const Names plain = split_names(line, delimiter);
   if (plain.size() > max_channels) return {};
-  if (is_commented && (line.find('=') != npos || line.find(": ") != npos)) return {};
+  if ((is_commented || width == 1) && (line.find('=') != npos || line.find(": ") != npos)) return {};
   if (width == 1 && is_commented && split_names(line, ' ').size() > 1) return {};
   // With a real delimiter, the header may name columns that are empty so far, or leave the last ones unnamed.
   const bool is_loose = delimiter != ' ' && !is_commented && plain.size() > 1 && 2 * plain.size() > width;

@@ -61,6 +61,9 @@ class RoleFinder {
                        : column.name == "#"                   ? Role::index
                                                               : role_of(column.name));
     }
+    for (std::size_t j = 0; j < roles_.size() && !is_device; ++j) {
+      if (belies_its_name(j)) roles_[j] = Role::signal;
+    }
     const bool wants_none = options_.time_column == "none";
     std::optional<std::size_t> given;
     if (!wants_none && !options_.time_column.empty())
@@ -80,6 +83,14 @@ class RoleFinder {
 
  private:
   [[nodiscard]] std::vector<double> stamps_of(std::size_t j) const { return head_stamps(shape_, head_, j); }
+
+  /// "N" may be north, "T" a temperature and "stim" a waveform.
+  [[nodiscard]] bool belies_its_name(std::size_t j) const {
+    if (roles_[j] == Role::signal || roles_[j] == Role::motion || shape_.columns[j].content != Content::numbers)
+      return false;
+    return wavers(head_stamps(shape_, head_.first(std::min(head_.size(), shape_.first_row + 1024)), j),
+                  roles_[j] == Role::marker);
+  }
 
   /// A first column that only ever counts up is the index or the time, whatever it is called.
   void guess_first_column() {

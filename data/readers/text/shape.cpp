@@ -50,7 +50,7 @@ std::vector<Column> survey_columns(std::span<const std::string> lines, const Dia
   std::vector<Column> columns(widths[widths.size() / 4]);
   for (std::size_t j = 0; j < columns.size(); ++j) {
     const auto most = std::max_element(counts[j].begin() + 1, counts[j].end());
-    if (*most > 0) columns[j].content = static_cast<Content>(most - counts[j].begin());
+    if (20 * *most > widths.size()) columns[j].content = static_cast<Content>(most - counts[j].begin());
   }
   return columns;
 }

@@ -25,6 +25,10 @@ double share_of_steps(std::span<const double> values, Test test) {
   return count / static_cast<double>(values.size() - 1);
 }
 
+bool are_whole(std::span<const double> values) {
+  return std::all_of(values.begin(), values.end(), [](double value) { return value == std::floor(value); });
+}
+
 bool is_event(const TableShape& shape, std::span<const std::string_view> fields) {
   std::size_t filled = 0;
   bool has_signals = false;
@@ -87,6 +91,16 @@ bool counts_up(std::span<const double> stamps) {
          share_of_steps(stamps, [&](double step) { return step > 8 * cadence->period; }) < (is_unix_time ? 1 : 0.01);
 }
 
+bool wavers(std::span<const double> values, bool needs_fractions) {
+  if (values.size() < 16 || (needs_fractions && are_whole(values))) return false;
+  // Even badly jittered stamps rise over a longer stretch.
+  std::vector<double> sparse;
+  for (std::size_t i = 0; i < values.size(); i += values.size() / 64 + 1) sparse.push_back(values[i]);
+  return std::min(share_of_steps(sparse, [](double step) { return step < 0; }),
+                  share_of_steps(sparse, [](double step) { return step > 0; })) > 0.2 &&
+         share_of_steps(values, [](double step) { return step == 1; }) < 0.6;
+}
+
 double unit_of_stamps(const Column& column, std::span<const double> stamps) {
   if (column.content == Column::Content::clock_times) return 1;
   if (const auto unit = seconds_in(column.unit)) return *unit;
@@ -100,9 +114,7 @@ double unit_of_stamps(const Column& column, std::span<const double> stamps) {
   const double step = usual > 0 ? usual : (stamps.back() - stamps[0]) / static_cast<double>(stamps.size());
   // Steps of 4 may be seconds or milliseconds, and a spreadsheet counts days from 1900.
   const bool may_be_days = stamps[0] > 36000 && stamps[0] < 60000 && step < 2e-5;
-  const bool are_whole =
-      std::all_of(stamps.begin(), stamps.end(), [](double stamp) { return stamp == std::floor(stamp); });
-  return step < 0.9 && !may_be_days && !are_whole ? 1 : 0;
+  return step < 0.9 && !may_be_days && !are_whole(stamps) ? 1 : 0;
 }
 
 std::optional<Counter> counter_in(std::span<const double> values) {

@@ -14,6 +14,9 @@ double usual_step(std::span<const double> stamps);
 /// Whether they rise more steadily than a signal would.
 bool counts_up(std::span<const double> stamps);
 
+/// Whether they rise and fall as a signal does. With `needs_fractions`, whole numbers are codes, and do not.
+bool wavers(std::span<const double> values, bool needs_fractions);
+
 /// The seconds in one unit, from the column's name or the size of its values; 0 if neither tells.
 double unit_of_stamps(const Column& column, std::span<const double> stamps);
 

@@ -61,22 +61,39 @@ class TableReader final : public Reader {
     for (std::size_t j = 0; j < shape_.columns.size(); ++j) {
       if (shape_.columns[j].content == Column::Content::nothing) empty_so_far.push_back(j);
     }
-    Pass pass(lines_, shape_, timing_, options, info_.warnings);
+    std::vector<std::uint64_t> filled(shape_.columns.size());
+    std::vector<std::string> warnings;
+    Pass pass(lines_, shape_, timing_, options, warnings);
     std::uint64_t length = 0;
     while (const auto step = pass.next(true)) {
       length += step->lost + 1;
-      for (const std::size_t j : empty_so_far) {
-        if (std::isnan(step->values[j]) || shape_.columns[j].content == Column::Content::numbers) continue;
-        shape_.columns[j].content = Column::Content::numbers;
-        if (shape_.columns[j].is_signal || role_of(shape_.columns[j].name) != Role::signal) continue;
-        info_.warnings.push_back(
-            fmt::format("column {} is nearly or at first empty and is left out; --channels reads it", j + 1));
-      }
+      for (const std::size_t j : empty_so_far) filled[j] += std::isnan(step->values[j]) ? 0 : 1;
     }
+    // A new signal changes which rows are samples.
+    if (adopt_late_columns(filled, length)) return survey(options);
+    info_.warnings.insert(info_.warnings.end(), warnings.begin(), warnings.end());
     ChannelInfo model;
     model.length = length;
     model.rate = rate_from(pass.timeline(), options);
     return model;
+  }
+
+  /// Columns that were empty in the head may fill later. True if one of them is a signal.
+  bool adopt_late_columns(std::span<const std::uint64_t> filled, std::uint64_t length) {
+    const bool is_device =
+        std::any_of(shape_.columns.begin(), shape_.columns.end(), [](const Column& column) { return column.rails; });
+    bool has_new_signal = false;
+    for (std::size_t j = 0; j < filled.size(); ++j) {
+      if (filled[j] == 0) continue;
+      Column& column = shape_.columns[j];
+      column.content = Column::Content::numbers;
+      if (is_device || j == timing_.time_column || role_of(column.name) != Role::signal) continue;
+      column.is_signal = 20 * filled[j] > length;
+      has_new_signal = has_new_signal || column.is_signal;
+      if (!column.is_signal)
+        info_.warnings.push_back(fmt::format("column {} is nearly empty and is left out; --channels reads it", j + 1));
+    }
+    return has_new_signal;
   }
 
   double rate_from_head(std::span<const std::string> head, const ReadOptions& options) {
@@ -88,11 +105,11 @@ class TableReader final : public Reader {
 
   double rate_from(const std::optional<Timeline>& timeline, const ReadOptions& options) {
     const double stated = shape_.stated_rate;
-    if (!timeline || !timing_.cadence || timing_.counter_column || timing_.unit_seconds == 0) return stated;
+    if (!timeline || timing_.counter_column || timing_.unit_seconds == 0) return stated;
     const double fitted = timeline->rate(timing_.unit_seconds);
     if (!std::isnormal(fitted)) return stated;
     const double spread = timeline->spread();
-    if (spread > 2 && (spread > 4 * timing_.cadence->jitter + 2 || spread / fitted > 1.5)) {
+    if (spread > 2 && (spread > 4 * timeline->jitter() + 2 || spread / fitted > 1.5)) {
       info_.warnings.push_back(
           fmt::format("the rows are not evenly spaced: at {:.6g} Hz some lie {:.2g} s from their time stamps", fitted,
                       spread / 2 / fitted));

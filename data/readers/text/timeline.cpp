@@ -38,6 +38,21 @@ double Timeline::lasting_shift(bool is_forward) const {
   return clearance > 0.25 && std::abs(shift) > least ? shift : 0;
 }
 
+/// Stamps printed with six significant digits grow coarser as they grow.
+void Timeline::allow_for_rounding() {
+  constexpr std::size_t count = 4;
+  if (waiting_.size() < count) return;
+  const std::vector<double> stamps(waiting_.begin(), waiting_.begin() + count);
+  const double resolution = resolution_of(stamps, cadence_.period);
+  const double periods = resolution / cadence_.period;
+  const bool repeats = std::adjacent_find(stamps.begin(), stamps.end()) != stamps.end();
+  if (resolution <= cadence_.resolution || (periods > 0.99 && !repeats) || stamps[0] < 1e4 * resolution) return;
+  cadence_.resolution = resolution;
+  cadence_.jitter = std::max(cadence_.jitter, 1.25 * periods);
+  cadence_.window = std::max(cadence_.window, 16 + static_cast<std::size_t>(2 * periods));
+  recent_.resize(cadence_.window, recent_.front());
+}
+
 std::optional<std::uint64_t> Timeline::pop(bool is_at_end) {
   if (waiting_.empty()) return {};
   const double stamp = waiting_.front();
@@ -46,6 +61,7 @@ std::optional<std::uint64_t> Timeline::pop(bool is_at_end) {
   std::uint64_t lost = 0;
   bool is_doubtful = false;
   if (std::abs(lateness) > std::max(0.5, cadence_.jitter)) {
+    allow_for_rounding();
     if (waiting_.size() < cadence_.window && !is_at_end) return {};
     const double shift = lasting_shift(lateness > 0);
     if (shift > 0) {

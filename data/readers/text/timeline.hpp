@@ -14,10 +14,14 @@ struct Cadence {
   double period = 0;       ///< in the stamps' unit; negative if they fall
   double jitter = 0;       ///< in periods: a stamp this far off is not yet a gap
   std::size_t window = 4;  ///< the rows on either side that must confirm a gap
+  double resolution = 0;   ///< the power of ten to which the stamps are rounded; 0 if it is fine
 
   /// Empty if the stamps do not move. `stated_period` is what the file or the user says, or 0.
   static std::optional<Cadence> of(std::span<const double> stamps, double stated_period);
 };
+
+/// The greatest power of ten above half the period of which all the stamps are multiples, or 0.
+double resolution_of(std::span<const double> stamps, double period);
 
 /// Gives each row its place. A gap is a jump that the following rows keep: after a stamp that is only late, they do
 /// not.
@@ -41,6 +45,8 @@ class Timeline {
   [[nodiscard]] double looseness() const;
   /// The width, in periods, of the band around the fitted line in which the stamps lie.
   [[nodiscard]] double spread() const;
+  /// In periods. It may have grown since the start.
+  [[nodiscard]] double jitter() const { return cadence_.jitter; }
   /// More than max_gap_samples means that the stamps cannot be trusted.
   [[nodiscard]] std::uint64_t lost_rows() const { return lost_; }
   /// The first row, from 1, at which time stepped back for good; 0 for none.
@@ -54,6 +60,7 @@ class Timeline {
 
   /// How many periods the waiting rows have moved for good against the recent ones; 0 if they have not.
   [[nodiscard]] double lasting_shift(bool is_forward) const;
+  void allow_for_rounding();
   void accept(double stamp);
 
   Cadence cadence_;

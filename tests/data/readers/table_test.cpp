@@ -47,6 +47,7 @@ TEST(Table, EveryDialectGivesTheSameSamples) {
            "a,b\r1.5,2\r-3,4.5\r0.25,6\r"s,
            "a,b\r\r\n1.5,2\r\r\n-3,4.5\r\r\n0.25,6\r\r\n"s,
            "\uFEFFa,b\n1.5,2\n\u22123,4.5\u00a0\n0.25,\uFF16\n\0\0\0\0"s,
+           "a,b\n[1.5,2]\n[-3,4.5]\n[0.25,6]\n"s,
            "a,b\n'1.5,2\n(3),4.5\n0.25,6 # checked\n"s,
            utf16(u"\uFEFFa\tb\r\n1.5\t2\r\n-3\t4.5\r\n0.25\t6\r\n", false),
            utf16(u"\uFEFFa,b\n1.5,2\n-3,4.5\n0.25,6\n", true),
@@ -91,6 +92,9 @@ TEST(Table, ThousandsAndDecimalCommas) {
       {"a,b\n1,5\n3,25\n", "a: 1 3 | b: 5 25"},
       {"1,5\n3,-25\n", "ch0: 1 3 | ch1: 5 -25"},
   });
+  std::string counts;
+  for (int n = 0; n < 100; ++n) counts += fmt::format("{},{}\n", 500 + n % 7, 400 + n % 5);
+  EXPECT_EQ(read_bytes(counts).samples.size(), 2);
   const std::string either = "7,5\n3,25\n";
   EXPECT_TRUE(mentions(refusal(either), "--decimal comma or --delimiter comma"));
   expect_all({{either, "ch0: 7.5 3.25"}}, with(&ReadOptions::decimal, ','));
@@ -132,6 +136,20 @@ TEST(Table, OnlySignalsAreSignals) {
   expect_all({{"a,when\n5,0.1\n3,0.2\n", "a: 5 3", 10}}, with(&ReadOptions::time_column, "when"s));
 }
 
+TEST(Table, WhatAColumnHoldsOutweighsItsName) {
+  std::string file = "'time','N','T',stim,event\n";
+  for (int n = 0; n < 50; ++n) file += fmt::format("{0},{1},{1},{1},{2}\n", n / 100.0, std::sin(n), n % 3);
+  const auto info = read_bytes(file).info;
+  EXPECT_EQ(data::select_channels(info, {}).size(), 3);
+  EXPECT_EQ(info.channels[2].name, "stim");
+}
+
+TEST(Table, AChannelThatStartsLateIsKept) {
+  std::string file = "a,b\n";
+  for (int n = 0; n < 10000; ++n) file += n < 9000 ? "1.5,\n" : "1.5,2\n";
+  EXPECT_EQ(read_bytes(file).samples.at(1).at(9000), 2);
+}
+
 TEST(Table, RateFromAComment) {
   for (const auto& [line, rate] : std::vector<std::pair<std::string, double>>{{"# fs=256", 256},
                                                                               {"%Sample Rate = 250.0 Hz", 250},
@@ -162,6 +180,7 @@ TEST(Table, RateFromEveryKindOfTime) {
            {"when", "29-Feb-2024 23:59:59.5", "01-Mar-2024 00:00:00", "01-Mar-2024 00:00:00.5"},
            {"when", "23:59:59.500", "00:00:00.000", "00:00:00.500"},
            {"when", "12:59:59.5", "1:00:00.0", "1:00:00.5"},
+           {"when", "0 days 23:59:59.5", "1 days 00:00:00", "1 days 00:00:00.5"},
            {"when", "59:59.5", "00:00.0", "00:00.5"}}) {
     expect_all({{fmt::format("{},a\n{},7\n{},3\n{},5\n", stamps[0], stamps[1], stamps[2], stamps[3]), "a: 7 3 5", 2}});
   }
@@ -205,6 +224,7 @@ TEST(Table, RowsAsChannels) {
 }
 
 TEST(Table, RefusalsNameTheCause) {
+  EXPECT_TRUE(mentions(refusal("Notes\nwe made 2 recordings\nboth of 30 minutes\n"), "prose"));
   EXPECT_TRUE(mentions(refusal("a,b\n"), "no rows of numbers"));
   EXPECT_TRUE(mentions(refusal("a,b\n1,2\n3,4.5.6\n7,8\n"), "line 3: '4.5.6' is not a number"));
   EXPECT_TRUE(mentions(refusal("1\n" + std::string(data::max_line_bytes + 1, '1')), "line 2 is longer than the limit"));

@@ -52,6 +52,17 @@ TEST(Timeline, RoundedStampsGiveTheTrueRateAndNoGaps) {
   }
 }
 
+TEST(Timeline, StampsThatGrowCoarserMakeNoGaps) {
+  for (const auto& [rate, coarser_at] : {std::pair{256.0, 1000.0}, {800.0, 100.0}, {2000.0, 100.0}}) {
+    const auto six_digits = [step = 1 / rate, end = coarser_at](int n) {
+      return fmt::format("{:g}", end + (n - 9000) * step);
+    };
+    const Reading reading = read_stamped(11000, six_digits, no_loss);
+    EXPECT_EQ(reading.rate(), rate);
+    EXPECT_EQ(reading.warnings(), "") << rate;
+  }
+}
+
 TEST(Timeline, ARateThatIsNotRoundIsKept) {
   EXPECT_EQ(read_stamped(
                 500, [](int n) { return fmt::format("{}", n / 255.97); }, no_loss)
