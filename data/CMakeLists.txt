@@ -1,3 +1,4 @@
+find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
@@ -46,4 +47,4 @@ add_library(act_data STATIC
 )
 act_configure_target(act_data)
 target_include_directories(act_data SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
-target_link_libraries(act_data PUBLIC act::act ${HDF5_C_LIBRARIES} PkgConfig::SndFile PRIVATE fmt::fmt)
+target_link_libraries(act_data PUBLIC act::act ${HDF5_C_LIBRARIES} PkgConfig::SndFile PRIVATE FastFloat::fast_float fmt::fmt)

@@ -6,7 +6,6 @@
 namespace act::data {
 
 void ChannelWatch::Plateau::observe(double value, double step, double finest_step) {
-  if (!(value >= level)) return;
   if (value > level) samples = 0;
   level = value;
   // The crest of a coarsely quantised wave is flat too, but it is reached by the finest step.
@@ -25,8 +24,8 @@ void ChannelWatch::find_flat_tops(std::span<const double> block) {
       ++changes_;
       if (step < finest_step_) finest_step_ = step;
     }
-    top_.observe(value, step, finest_step_);
-    bottom_.observe(-value, step, finest_step_);
+    if (value >= top_.level) top_.observe(value, step, finest_step_);
+    if (-value >= bottom_.level) bottom_.observe(-value, step, finest_step_);
   }
 }
 

@@ -1,8 +1,8 @@
 #include "data/readers/text/cells.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <optional>
 
 #include "data/readers/names.hpp"

@@ -1,9 +1,6 @@
 // The fields of one line, and the numbers in them.
 #pragma once
 
-#include <array>
-#include <charconv>
-#include <cstdint>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -50,34 +47,16 @@ class Fields {
   /// Without padding and quotes.
   std::string_view next();
 
-  /// Takes the next field if it is a number in an everyday form, which is most of the time spent on a table.
-  bool next_plain(double& value) {
-    static constexpr std::array<double, 16> powers = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    const char* at = at_;
-    const bool is_negative = at != end_ && *at == '-';
-    at += is_negative ? 1 : 0;
-    std::uint64_t digits = 0;
-    const auto take_digits = [&] {
-      const char* first = at;
-      for (; at != end_ && is_digit(*at); ++at) digits = 10 * digits + (*at - '0');
-      return static_cast<std::size_t>(at - first);
-    };
-    const std::size_t whole = take_digits();
-    if (whole == 0) return false;
-    std::size_t decimals = 0;
-    if (at != end_ && *at == dialect_.decimal) {
-      ++at;
-      decimals = take_digits();
-    }
-    if (whole + decimals < powers.size() && (at == end_ || (*at | 0x20) != 'e')) {
-      // Both numbers are exact, so their quotient is rounded correctly.
-      value = static_cast<double>(static_cast<std::int64_t>(digits)) / powers[decimals] * (is_negative ? -1 : 1);
-      return close_field(at);
-    }
-    if (dialect_.decimal == ',') return false;
-    const auto result = std::from_chars(at_, end_, value);
-    return result.ec == std::errc() && close_field(result.ptr);
+  /// Whether the next field starts with a digit, or with a minus and a digit.
+  [[nodiscard]] bool is_at_digits() const {
+    const char* first = at_ != end_ && *at_ == '-' ? at_ + 1 : at_;
+    return first != end_ && is_digit(*first);
+  }
+
+  /// Takes the next field if `scan(first, end_of_line)` stops at its end: a number is then walked over only once.
+  template <class Scan>
+  bool take(Scan scan) {
+    return close_field(scan(at_, end_));
   }
 
  private:

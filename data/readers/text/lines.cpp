@@ -81,6 +81,7 @@ void Lines::append(std::string_view bytes) {
 }
 
 void Lines::refill() {
+  is_fresh_ = true;
   if (!holds_start_) {
     text_.erase(0, start_);
     searched_ -= start_;
@@ -139,6 +140,26 @@ std::optional<std::string_view> Lines::next(std::optional<std::chrono::milliseco
     refill();
   }
   return {};
+}
+
+std::size_t Lines::skip_numeric_lines() {
+  if (!std::exchange(is_fresh_, false) || has_quotes_ || start_ == 0) return 0;
+  const std::size_t last = text_.rfind('\n');
+  if (last == npos || last <= start_ || last - start_ > 2 * chunk_bytes) return 0;
+  // Without branches, so that it runs on vectors.
+  const char* const text = text_.data();
+  const auto is_figure = [](char c) { return static_cast<unsigned char>(c - '0') < 10 ? 1U : 0U; };
+  unsigned lines = 0;
+  unsigned numeric = 0;
+  for (std::size_t at = start_; at < last; ++at) {
+    const unsigned is_start = text[at - 1] == '\n' ? 1 : 0;
+    lines += is_start;
+    numeric += is_start & (is_figure(text[at]) | ((text[at] == '-' ? 1U : 0U) & is_figure(text[at + 1])));
+  }
+  if (numeric != lines || text[last - 1] == '\n') return 0;
+  start_ = searched_ = last + 1;
+  number_ += lines;
+  return lines;
 }
 
 void Lines::restart() {

@@ -15,6 +15,20 @@ class Lines {
   /// Empty at the end, or if a pipe stays silent for `patience`; has_ended() tells which.
   std::optional<std::string_view> next(std::optional<std::chrono::milliseconds> patience = {});
 
+  /// A short cut to next(), for an everyday line that is already in memory. False if the next is not one.
+  bool next_at_hand(std::string_view& line) {
+    const std::size_t end = std::string_view(text_).find('\n', searched_);
+    if (end == std::string_view::npos || end - start_ > 4096 || text_[start_] == '\xEF') return false;
+    line = {&text_[start_], end - start_};
+    if (has_quotes_ && line.find('"') != std::string_view::npos) return false;
+    start_ = searched_ = end + 1;
+    ++number_;
+    return true;
+  }
+
+  /// Passes over the whole lines in memory if all start with a digit, or a minus and a digit, and returns their count.
+  std::size_t skip_numeric_lines();
+
   [[nodiscard]] bool has_ended() const { return is_drained_ && start_ >= text_.size(); }
   [[nodiscard]] bool is_pipe() const { return input_.is_pipe(); }
   /// Of the line last given, from 1.
@@ -43,6 +57,7 @@ class Lines {
   std::string text_;
   bool holds_start_ = true;  // nothing is dropped from text_ before the first restart()
   bool has_quotes_ = false;
+  bool is_fresh_ = false;  // skip_numeric_lines() has not yet looked at this text
   std::size_t start_ = 0;
   std::size_t searched_ = 0;  // no line ends between start_ and here
   std::uint64_t number_ = 0;

@@ -21,31 +21,35 @@ Pass::Pass(Lines& lines, const TableShape& shape, const Timing& timing, const Re
   lines_.restart();
 }
 
-std::optional<Pass::Step> Pass::next(bool may_wait) {
-  while (true) {
-    if (const auto step = next_held()) return step;
-    if (lines_.has_ended()) return {};
-    const auto line = may_wait ? lines_.next() : lines_.next(std::chrono::milliseconds(0));
-    if (!line && !lines_.has_ended()) return {};
-    if (!line || lines_.number() <= first_row_ || !rows_.parse(*line, lines_.number(), lines_.is_unended())) continue;
-    if (!timeline_ || std::isnan(rows_.stamp())) return Step{0, rows_.values()};
-    timeline_->push(rows_.stamp());
-    if (held_.empty()) {
-      if (const auto lost = place(lines_.number())) return Step{*lost, rows_.values()};
+bool Pass::next(bool may_wait) {
+  while (held_.empty() || !next_held()) {
+    std::string_view line;
+    if (!lines_.next_at_hand(line)) {
+      const auto awaited = may_wait ? lines_.next() : lines_.next(std::chrono::milliseconds(0));
+      if (!awaited) return !held_.empty() && next_held();
+      line = *awaited;
     }
-    held_.push_back({lines_.number(), {rows_.values().begin(), rows_.values().end()}});
+    if (lines_.number() <= first_row_) continue;
+    const bool is_skimmed = is_skimming_ && !lines_.is_unended() && rows_.skim(line);
+    if (!is_skimmed && !rows_.parse(line, lines_.number(), lines_.is_unended())) continue;
+    values_ = rows_.values();
+    if (!timeline_ || std::isnan(rows_.stamp())) return true;
+    timeline_->push(rows_.stamp());
+    if (held_.empty() && place(lines_.number())) return true;
+    held_.push_back({lines_.number(), {values_.begin(), values_.end()}});
   }
+  return true;
 }
 
-std::optional<Pass::Step> Pass::next_held() {
-  const auto lost = held_.empty() ? std::nullopt : place(held_.front().line);
-  if (!lost) return {};
+bool Pass::next_held() {
+  if (!place(held_.front().line)) return false;
   released_ = std::move(held_.front().values);
   held_.pop_front();
-  return Step{*lost, released_};
+  values_ = released_;
+  return true;
 }
 
-std::optional<std::uint64_t> Pass::place(std::uint64_t line) {
+bool Pass::place(std::uint64_t line) {
   const bool was_set_back = timeline_->first_setback() != 0;
   const auto lost = timeline_->pop(lines_.has_ended());
   if (timeline_->lost_rows() > max_gap_samples) {
@@ -56,7 +60,8 @@ std::optional<std::uint64_t> Pass::place(std::uint64_t line) {
     warnings_.push_back(
         fmt::format("the time steps back or repeats at line {}; the rows are kept in the file's order", line));
   }
-  return lost;
+  lost_ = lost.value_or(0);
+  return lost.has_value();
 }
 
 }  // namespace act::data

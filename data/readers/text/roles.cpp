@@ -55,7 +55,7 @@ class RoleFinder {
         rate_(options.rate.value_or(shape.stated_rate)) {}
 
   Timing find() {
-    const bool is_device = recognise_device(shape_, head_);
+    const bool is_device = shape_.is_from_device = recognise_device(shape_, head_);
     for (const Column& column : shape_.columns) {
       roles_.push_back(column.content == Content::clock_times ? Role::time
                        : column.name == "#"                   ? Role::index

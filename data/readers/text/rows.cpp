@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "data/readers/names.hpp"
+#include "data/readers/text/plain_number.hpp"
 
 namespace act::data {
 namespace {
@@ -30,11 +31,15 @@ RowParser::RowParser(const TableShape& shape, const Timing& timing, const ReadOp
       empty_rows_are_gaps_(options.empty_rows_are_gaps),
       warnings_(warnings),
       values_(shape.columns.size()),
+      is_long_(shape.columns.size()),
       has_clock_times_(timing.time_column &&
                        shape.columns[*timing.time_column].content == Column::Content::clock_times) {
   for (std::size_t j = 0; j < shape.columns.size(); ++j) {
     if (shape.columns[j].is_signal) signals_.push_back(j);
+    if (shape.columns[j].content != Column::Content::nothing) whole_fields_ = j + 1;
   }
+  // The last signal is whole if anything follows it.
+  whole_fields_ = std::min(whole_fields_, signals_.back() + 2);
 }
 
 void RowParser::warn(const char* trouble, std::uint64_t number, std::string_view text) {
@@ -75,8 +80,13 @@ RowParser::Oddities RowParser::read_fields(std::string_view line, std::uint64_t 
   Fields fields(line, shape_.dialect);
   const std::size_t clock = has_clock_times_ ? timing_.time_column.value_or(0) : values_.size();
   for (; !fields.is_done() && odd.fields < values_.size(); ++odd.fields) {
-    if (odd.fields == clock || !fields.next_plain(values_[odd.fields])) read_odd_field(fields.next(), odd);
+    if (odd.fields != clock && take_plain(fields, shape_.dialect.decimal, is_long_[odd.fields], values_[odd.fields])) {
+      ++odd.plain;
+    } else {
+      read_odd_field(fields.next(), odd);
+    }
   }
+  odd.is_at_end = fields.is_done();
   std::fill(values_.begin() + static_cast<std::ptrdiff_t>(odd.fields), values_.end(), not_a_number);
   while (!fields.is_done() && odd.unreadable == 0 && !odd.has_title) {
     const std::string_view field = fields.next();
@@ -123,7 +133,7 @@ bool RowParser::is_lost_sample(std::string_view line, std::uint64_t number, cons
 bool RowParser::is_sample(std::string_view line, std::uint64_t number, const Oddities& odd) {
   const bool has_value =
       std::any_of(signals_.begin(), signals_.end(), [&](std::size_t j) { return !std::isnan(values_[j]); });
-  if (odd.has_title || (odd.unreadable > 0 && is_summary(odd.example))) {
+  if (odd.has_title || (odd.unreadable > 0 && std::isnan(values_[signals_[0]]) && is_summary(odd.example))) {
     warn("holds no samples and is left out", number, line);
     return false;
   }
@@ -162,17 +172,51 @@ void RowParser::advance_stamp() {
   last_time_ = time;
 }
 
+bool RowParser::read_plain(std::string_view line) {
+  Fields fields(line, shape_.dialect);
+  for (std::size_t j = 0; j < values_.size(); ++j) {
+    if (!take_plain(fields, shape_.dialect.decimal, is_long_[j], values_[j])) return false;
+  }
+  return fields.is_done();
+}
+
+bool RowParser::skim(std::string_view line) {
+  const std::size_t last = std::max({signals_[0], timing_.time_column.value_or(0), timing_.counter_column.value_or(0)});
+  if (line.empty() || (!is_digit(line[0]) && line[0] != '-' && is_comment(line))) return false;
+  Fields fields(line, shape_.dialect);
+  for (std::size_t j = 0; j <= last; ++j) {
+    if (fields.is_done() || (j == signals_[0] && !fields.is_at_digits())) return false;
+    if (j == timing_.time_column && has_clock_times_) {
+      const auto time = ClockTime::parse(fields.next());
+      if (!time) return false;
+      values_[j] = stopwatch_.seconds_at(*time);
+    } else if (j == timing_.time_column || j == timing_.counter_column) {
+      if (!take_plain(fields, shape_.dialect.decimal, is_long_[j], values_[j])) return false;
+    } else if (j < last) {
+      fields.next();
+    }
+  }
+  advance_stamp();
+  return true;
+}
+
 bool RowParser::parse(std::string_view line, std::uint64_t number, bool is_unended) {
+  if (was_plain_ && read_plain(line)) {
+    advance_stamp();
+    return true;
+  }
+  was_plain_ = false;
   if (!line.empty() && !is_digit(line[0]) && line[0] != '-' && is_comment(line)) return false;
   const Oddities odd = read_fields(line, number);
   const bool is_cut_number = odd.is_malformed && odd.example.find_last_of("eE+-") + 1 == odd.example.size();
   if (is_unended &&
-      ((odd.fields > 0 && odd.fields < previous_fields_ && odd.unreadable == 0 && !odd.has_title) || is_cut_number)) {
+      ((odd.fields > 0 && odd.fields < whole_fields_ && odd.unreadable == 0 && !odd.has_title) || is_cut_number)) {
     warn("is cut short and is left out", number);
     return false;
   }
   if (!is_sample(line, number, odd)) return false;
-  previous_fields_ = std::min(odd.fields, signals_.back() + 2);
+  was_plain_ = odd.plain == values_.size() && odd.is_at_end;
+
   advance_stamp();
   return true;
 }

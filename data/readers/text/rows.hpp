@@ -17,6 +17,9 @@ class RowParser {
   /// False for a line that is no sample: a comment, an empty row, an event or a footer.
   bool parse(std::string_view line, std::uint64_t number, bool is_unended);
 
+  /// A short cut to parse() that finds only the stamp. False if it cannot tell that the line is a sample.
+  bool skim(std::string_view line);
+
   /// One for each column, NaN where there is no number.
   [[nodiscard]] std::span<const double> values() const { return values_; }
   /// Of the column that places the rows. A row without one repeats the last.
@@ -26,6 +29,8 @@ class RowParser {
   /// What a line holds besides plain numbers.
   struct Oddities {
     std::size_t fields = 0;
+    std::size_t plain = 0;
+    bool is_at_end = false;      // nothing follows the last column
     std::size_t missing = 0;     // signals marked as lost
     std::size_t unreadable = 0;  // signals that hold text
     std::size_t remarks = 0;     // other columns that hold text
@@ -34,6 +39,8 @@ class RowParser {
     bool has_title = false;  // text where the time belongs
   };
 
+  /// The short cut for a line of nothing but plain numbers, one for each column.
+  bool read_plain(std::string_view line);
   Oddities read_fields(std::string_view line, std::uint64_t number);
   void read_odd_field(std::string_view field, Oddities& odd);
   bool is_sample(std::string_view line, std::uint64_t number, const Oddities& odd);
@@ -50,9 +57,11 @@ class RowParser {
 
   std::vector<std::size_t> signals_;
   std::vector<double> values_;
+  std::vector<char> is_long_;
   bool has_clock_times_ = false;
+  bool was_plain_ = false;  // the last line, so the next is likely to be
   Stopwatch stopwatch_;
-  std::size_t previous_fields_ = 0;
+  std::size_t whole_fields_ = 0;  // a last line with fewer was cut
   std::uint64_t skipped_empty_row_ = 0;
 
   double stamp_ = std::numeric_limits<double>::quiet_NaN();

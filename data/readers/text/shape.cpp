@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "data/readers/limits.hpp"
 #include "data/readers/text/clock.hpp"

@@ -25,6 +25,7 @@ struct TableShape {
   std::size_t first_row = 0;  ///< the lines before it are titles, comments and the header
   std::vector<Column> columns;
   bool has_header = false;
+  bool is_from_device = false;  ///< a known one, whose layout says which columns are signals
   double stated_rate = 0;
 
   /// Judges by the first lines. Throws if they hold no numbers.

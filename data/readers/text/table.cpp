@@ -28,72 +28,71 @@ class TableReader final : public Reader {
     if (lines_.is_pipe()) {
       model.rate = rate_from_head(head, options);
     } else {
-      // The rate is fitted to the whole column, and a fault in the last line should show before the work begins.
       model = survey(options);
     }
     list_channels(model);
-    pass_.emplace(lines_, shape_, timing_, options, lines_.is_pipe() ? info_.warnings : repeated_warnings_);
+    pass_.emplace(lines_, shape_, timing_, options, info_.warnings);
   }
 
   bool read(std::span<const std::size_t> channels, Blocks& blocks) override {
     const std::size_t most = block_length(channels.size());
     std::size_t count = 0;
-    while (count < most) {
-      if (!step_) step_ = pass_->next(count == 0);
-      if (!step_) break;
-      if (step_->lost > 0) {
-        const std::size_t part = std::min<std::uint64_t>(step_->lost, most - count);
+    while (count < most && (due_ > 0 || pass_->next(count == 0))) {
+      if (due_ == 0) due_ = pass_->lost() + 1;
+      if (due_ > 1) {
+        const std::size_t part = std::min<std::uint64_t>(due_ - 1, most - count);
         count += part;
-        step_->lost -= part;
+        due_ -= part;
         for (auto& block : blocks) block.resize(count, std::numeric_limits<double>::quiet_NaN());
         continue;
       }
-      for (std::size_t i = 0; i < channels.size(); ++i) blocks[i].push_back(step_->values[columns_[channels[i]]]);
+      const auto values = pass_->values();
+      for (std::size_t i = 0; i < channels.size(); ++i) blocks[i].push_back(values[columns_[channels[i]]]);
       ++count;
-      step_.reset();
+      due_ = 0;
     }
     return count > 0;
   }
 
  private:
+  /// A first, quick pass, for the length and for a rate fitted to the whole time column.
   ChannelInfo survey(const ReadOptions& options) {
     std::vector<std::size_t> empty_so_far;
     for (std::size_t j = 0; j < shape_.columns.size(); ++j) {
-      if (shape_.columns[j].content == Column::Content::nothing) empty_so_far.push_back(j);
+      if (shape_.columns[j].content == Column::Content::nothing && !shape_.is_from_device) empty_so_far.push_back(j);
     }
     std::vector<std::uint64_t> filled(shape_.columns.size());
-    std::vector<std::string> warnings;
-    Pass pass(lines_, shape_, timing_, options, warnings);
+    std::vector<std::string> left_to_the_next_pass;
+    Pass pass(lines_, shape_, timing_, options, left_to_the_next_pass);
+    if (empty_so_far.empty()) pass.skim();
+    const bool counts_by_lines = empty_so_far.empty() && !timing_.cadence && shape_.columns[0].is_signal;
     std::uint64_t length = 0;
-    while (const auto step = pass.next(true)) {
-      length += step->lost + 1;
-      for (const std::size_t j : empty_so_far) filled[j] += std::isnan(step->values[j]) ? 0 : 1;
+    while (pass.next(true)) {
+      length += pass.lost() + 1 + (counts_by_lines ? lines_.skip_numeric_lines() : 0);
+      for (const std::size_t j : empty_so_far) filled[j] += std::isnan(pass.values()[j]) ? 0 : 1;
     }
-    // A new signal changes which rows are samples.
+    // A new column changes which rows are samples.
     if (adopt_late_columns(filled, length)) return survey(options);
-    info_.warnings.insert(info_.warnings.end(), warnings.begin(), warnings.end());
+
     ChannelInfo model;
     model.length = length;
     model.rate = rate_from(pass.timeline(), options);
     return model;
   }
 
-  /// Columns that were empty in the head may fill later. True if one of them is a signal.
+  /// Columns that were empty in the head may fill later. True if one does.
   bool adopt_late_columns(std::span<const std::uint64_t> filled, std::uint64_t length) {
-    const bool is_device =
-        std::any_of(shape_.columns.begin(), shape_.columns.end(), [](const Column& column) { return column.rails; });
-    bool has_new_signal = false;
     for (std::size_t j = 0; j < filled.size(); ++j) {
       if (filled[j] == 0) continue;
       Column& column = shape_.columns[j];
       column.content = Column::Content::numbers;
-      if (is_device || j == timing_.time_column || role_of(column.name) != Role::signal) continue;
+      if (j == timing_.time_column || role_of(column.name) != Role::signal) continue;
       column.is_signal = 20 * filled[j] > length;
-      has_new_signal = has_new_signal || column.is_signal;
+
       if (!column.is_signal)
         info_.warnings.push_back(fmt::format("column {} is nearly empty and is left out; --channels reads it", j + 1));
     }
-    return has_new_signal;
+    return std::any_of(filled.begin(), filled.end(), [](std::uint64_t count) { return count > 0; });
   }
 
   double rate_from_head(std::span<const std::string> head, const ReadOptions& options) {
@@ -150,9 +149,9 @@ class TableReader final : public Reader {
   TableShape shape_;
   Timing timing_;
   std::vector<std::size_t> columns_;  // of each channel
-  std::vector<std::string> repeated_warnings_;
+
   std::optional<Pass> pass_;
-  std::optional<Pass::Step> step_;
+  std::uint64_t due_ = 0;  // samples not yet given, up to and including the pass's row
 };
 
 }  // namespace

@@ -233,6 +233,16 @@ TEST(Table, RefusalsNameTheCause) {
   EXPECT_TRUE(mentions(refusal(row, with(&ReadOptions::layout, data::Layout::columns)), "the limit is 10000"));
 }
 
+TEST(TableProperty, TheQuickFirstPassCountsWhatTheSecondReads) {
+  std::mt19937 random(4);
+  for (const char* odd_line : {"", "# note", "NaN", "-", " 7", "\"7\"", "two words"}) {
+    std::string file;
+    for (int row = 0; row < 60000; ++row) file += (random() % 20000 == 0 ? odd_line : "-12.5") + "\n"s;
+    const Reading reading = read_bytes(file + "3");
+    EXPECT_EQ(reading.info.channels[0].length, reading.samples[0].size()) << odd_line;
+  }
+}
+
 TEST(TableProperty, AnyDoubleInAnyDialectComesBackExactly) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 24; ++trial) {
