@@ -1,0 +1,11 @@
+# The sparse back ends against other libraries. Only these programs link Eigen's products, cuBLAS and cuSPARSE.
+find_package(Eigen3 REQUIRED NO_MODULE)
+add_executable(bench_sparse_cpu EXCLUDE_FROM_ALL sparse_cpu.cpp)
+act_configure_target(bench_sparse_cpu)
+target_include_directories(bench_sparse_cpu SYSTEM PRIVATE ${ACT_OPENBLAS_INCLUDE})
+target_link_libraries(bench_sparse_cpu PRIVATE act::act Eigen3::Eigen ${ACT_OPENBLAS_LIBRARY})
+if(ACT_CUDA)
+  add_executable(bench_sparse_gpu EXCLUDE_FROM_ALL sparse_gpu.cu)
+  act_configure_target(bench_sparse_gpu)
+  target_link_libraries(bench_sparse_gpu PRIVATE act::act CUDA::cublas CUDA::cusparse)
+endif()

@@ -9,7 +9,7 @@
 
 namespace act::detail {
 
-UserDictionary::UserDictionary(SparseMatrix atoms) {
+UserDictionary::UserDictionary(SparseMatrix atoms, ZeroAtoms zero_atoms) {
   if (atoms.rows() == 0 || atoms.rows() > max_grid_atoms) {
     throw Error(fmt::format("a dictionary holds 1 to {} atoms, not {}", max_grid_atoms, atoms.rows()));
   }
@@ -26,11 +26,12 @@ UserDictionary::UserDictionary(SparseMatrix atoms) {
     for (std::int64_t i = atoms.offsets[row]; i < atoms.offsets[row + 1]; ++i) {
       entries.emplace_back(atoms.indices[i], value_at(atoms, i));
     }
-    add_row(entries);
+    add_row(entries, zero_atoms);
   }
 }
 
-void UserDictionary::add_row(std::vector<std::pair<std::int64_t, std::complex<double>>>& entries) {
+void UserDictionary::add_row(std::vector<std::pair<std::int64_t, std::complex<double>>>& entries,
+                             ZeroAtoms zero_atoms) {
   const std::size_t row = size();
   const auto refuse = [row](const std::string& cause) {
     throw Error(fmt::format("the atom in row {} (counted from 0) {}", row, cause));
@@ -49,13 +50,14 @@ void UserDictionary::add_row(std::vector<std::pair<std::int64_t, std::complex<do
     peak = std::max({peak, std::abs(value.real()), std::abs(value.imag())});
     if (value != 0.0) append_entry(atoms_, column, value);
   }
-  if (peak == 0) refuse("is all zeros");
-  if (peak < 1e-150 || peak > 1e150) refuse(fmt::format("peaks at {:g}; scale it to between 1e-150 and 1e150", peak));
+  if (peak == 0 && zero_atoms == ZeroAtoms::refuse) refuse("is all zeros");
+  if ((peak > 0 && peak < 1e-150) || peak > 1e150)
+    refuse(fmt::format("peaks at {:g}; scale it to between 1e-150 and 1e150", peak));
   end_row(atoms_);
 
   double energy = 0;
   for (std::int64_t i = atoms_.offsets[row]; i < atoms_.offsets[row + 1]; ++i) energy += std::norm(value_at(atoms_, i));
-  norms_.push_back(std::sqrt(energy));
+  norms_.push_back(peak > 0 ? std::sqrt(energy) : 1);
   peaks_.push_back(peak);
 }
 

@@ -5,10 +5,13 @@
 
 namespace act::detail {
 
+/// In a user's file an atom of zeros is a mistake; tests and benchmarks of the products want them.
+enum class ZeroAtoms { refuse, keep };
+
 /// It is searched with each atom scaled to unit norm.
 class UserDictionary final : public Dictionary {
  public:
-  explicit UserDictionary(SparseMatrix atoms);
+  explicit UserDictionary(SparseMatrix atoms, ZeroAtoms zero_atoms = ZeroAtoms::refuse);
 
   [[nodiscard]] std::size_t size() const override { return atoms_.rows(); }
   [[nodiscard]] std::size_t window() const override { return atoms_.columns; }
@@ -35,7 +38,7 @@ class UserDictionary final : public Dictionary {
   }
 
  private:
-  void add_row(std::vector<std::pair<std::int64_t, std::complex<double>>>& entries);
+  void add_row(std::vector<std::pair<std::int64_t, std::complex<double>>>& entries, ZeroAtoms zero_atoms);
 
   SparseMatrix atoms_;
   std::vector<double> norms_;

@@ -1,1 +1,5 @@
-target_sources(act PRIVATE no_cuda.cpp)
+if(ACT_CUDA)
+  target_sources(act PRIVATE blocked_pattern.cpp cuda_sparse_backend.cu device_coder.cu)
+else()
+  target_sources(act PRIVATE no_cuda.cpp)
+endif()

@@ -27,7 +27,8 @@ std::vector<std::uint32_t> order_by_position(const Dictionary& dictionary, doubl
   std::vector<std::pair<std::uint64_t, std::uint32_t>> keyed(dictionary.size());
   for (std::uint32_t index = 0; index < keyed.size(); ++index) {
     const Stretch part = dictionary.support(index, tolerance);
-    keyed[index] = {std::uint64_t{std::bit_width(part.count)} << 48 | part.first << 24 | part.count, index};
+    keyed[index] = {static_cast<std::uint64_t>(std::bit_width(part.count)) << 48 | part.first << 24 | part.count,
+                    index};
   }
   std::sort(keyed.begin(), keyed.end());
   std::vector<std::uint32_t> order(keyed.size());

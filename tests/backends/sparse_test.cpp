@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/user_dictionary.hpp"
 #include "tests/support/backend_test.hpp"
 #include "tests/support/sparse.hpp"
 
@@ -97,12 +98,13 @@ class Sparse : public BackendTest {
   }
 };
 
-TEST_P(Sparse, AgreesWithEigenOnUnevenRows) {
+TEST_P(Sparse, AgreesWithEigenOnEmptyAndUnevenRows) {
   for (const bool complex : {false, true}) {
     SparseMatrix atoms{700, complex, {0}, {}, {}};
     std::mt19937_64 random(1);
-    for (int row = 0; row < 333; ++row) add_random_row(atoms, row % 100 == 7 ? 700 : 1 + row * row % 37, random);
-    expect_agreement_with_eigen(*make_user_dictionary(atoms));
+    for (int row = 0; row < 333; ++row)
+      add_random_row(atoms, row % 100 == 7 ? 700 : row % 90 < 20 ? 0 : row * row % 37, random);
+    expect_agreement_with_eigen(detail::UserDictionary(atoms, detail::ZeroAtoms::keep));
   }
 }
 
