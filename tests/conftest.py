@@ -43,3 +43,9 @@ def shared():
 def sample():
     """Four chirplets in a little noise: 8 s at 256 Hz."""
     return ROOT / "data/samples/chirps.csv"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built_package():
+    """Programs that tests start import `chirplet` from the build folder, as the tests do."""
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT / "build/python"), os.environ.get("PYTHONPATH")]))

@@ -60,6 +60,8 @@ class BatchRunner {
   /// TransformSettings::given decides what counts as done, so the settings must come from flags.
   /// Throws OptionError for options that no file could be fitted with, and Error if the folder cannot be made.
   BatchRunner(TransformSettings settings, std::string folder, BatchOptions options = {});
+  BatchRunner(const BatchRunner&) = delete;
+  BatchRunner& operator=(const BatchRunner&) = delete;
   ~BatchRunner();
 
   /// Leaves a record of every item, and a result of every one that does not fail. Returns the outcomes in order.

@@ -98,7 +98,7 @@ std::vector<std::string> plot_result(const std::string& result, const std::strin
     frame_page(scene, info, result, settings.selection, numbers);
   }
   read_scenes(*reader, result, settings.selection, numbers, scene.channels);
-  trace_scene(scene, info, result, settings.signal);
+  trace_scene(scene, info, result, settings.signal, settings.open_signal);
   if (is_picture) {
     file.write(draw_picture(scene, settings.picture));
   } else {

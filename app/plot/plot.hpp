@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/plot/picture.hpp"
+#include "app/plot/reread.hpp"
 #include "app/plot/scene.hpp"
 
 #include <optional>
@@ -16,6 +17,7 @@ struct PlotSettings {
   std::optional<double> rate;  ///< for a CSV result that states none
   std::string title;           ///< by default the recording's name
   PictureStyle picture;
+  SignalOpener open_signal;  ///< optional: the recording, where it is not a file
 };
 
 /// `output` ends in .png or .html. Returns notes on what was left out. Throws Error, or OptionError for wrong usage.

@@ -22,12 +22,13 @@ TransformSettings settings_for(const Scene& scene, const data::ResultInfo& info)
   return settings;
 }
 
-void trace_with_signal(Scene& scene, const data::ResultInfo& info, const std::string& path) {
+void trace_with_signal(Scene& scene, const data::ResultInfo& info, const std::string& path,
+                       const SignalOpener& open = {}) {
   const auto differs = [&] { return Error(path + ": it does not hold the signal that was fitted"); };
   const TransformSettings settings = settings_for(scene, info);
   std::optional<Recording> recording;
   try {
-    recording.emplace([&] { return data::open_source(path, settings.read); }, settings);
+    recording.emplace([&] { return open ? open() : data::open_source(path, settings.read); }, settings);
   } catch (const OptionError&) {
     throw differs();
   }
@@ -80,7 +81,8 @@ std::string find_recording(const data::ResultInfo& info, const std::string& resu
 }
 
 void trace_scene(Scene& scene, const data::ResultInfo& info, const std::string& result_path,
-                 const std::string& recording) {
+                 const std::string& recording, const SignalOpener& open) {
+  if (open) return trace_with_signal(scene, info, info.source, open);
   if (info.atoms_only) {
     const std::string cause = "a CSV result lacks the trends and the recording's name; a .h5 or .json result has them";
     if (!recording.empty()) throw OptionError(result_path + ": --signal cannot be used: " + cause);

@@ -2,15 +2,19 @@
 #pragma once
 
 #include "app/plot/scene.hpp"
+#include "data/source.hpp"
 
+#include <functional>
 #include <string>
 
 namespace act::app {
 
+using SignalOpener = std::function<std::unique_ptr<data::Source>()>;
+
 /// Fills in every channel's traces. `recording` replaces the path that the result names, and must then be right:
 /// Error is thrown if it is not. Otherwise a recording that is gone or changed leaves the fit alone, and a note.
 void trace_scene(Scene& scene, const data::ResultInfo& info, const std::string& result_path,
-                 const std::string& recording);
+                 const std::string& recording, const SignalOpener& open = {});
 
 /// Where the result's recording is now; empty if it cannot be found.
 std::string find_recording(const data::ResultInfo& info, const std::string& result_path);

@@ -2,9 +2,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(act_examples LANGUAGES CXX)
 
-if(NOT TARGET act::act)
-  find_package(act 0.1 REQUIRED)
-endif()
+find_package(act 0.1 REQUIRED)
 
 foreach(example decompose own_backend streaming)
   add_executable(${example} ${example}.cpp)

@@ -1,0 +1,28 @@
+"""The Adaptive Chirplet Transform: explains a signal as a few chirplets.
+
+``transform(x, rate=256)`` returns a ``Result``; a ``Plan`` does the same for many signals with one dictionary.
+"""
+
+from . import _core
+from ._errors import DataWarning, Error, OptionError
+from ._options import Options
+from ._plan import Backend, Plan, backends, transform
+from ._result import Channel, Picture, Result, load, plot, reconstruct
+
+__version__: str = _core.version
+__all__ = [
+    "Backend",
+    "Channel",
+    "DataWarning",
+    "Error",
+    "OptionError",
+    "Options",
+    "Picture",
+    "Plan",
+    "Result",
+    "backends",
+    "load",
+    "plot",
+    "reconstruct",
+    "transform",
+]

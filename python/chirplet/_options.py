@@ -1,0 +1,126 @@
+"""Keywords become the flags of `act transform`, so that both have one meaning and one set of checks."""
+
+import difflib
+import math
+import numbers
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from . import _core
+from ._errors import OptionError
+
+Limits = tuple[float | None, float | None]
+ChannelChoice = str | int | Sequence[str | int]
+FlagValues = list[tuple[str, bytes]]
+
+
+class Options(TypedDict, total=False):
+    """The flags of `act transform`, as keywords. None takes the default."""
+
+    rate: float | None
+    channels: ChannelChoice | None
+    start: float | None
+    duration: float | None
+    detrend: Literal["none", "mean", "linear"] | None
+    whiten: bool
+    window: int | str | None
+    overlap: float | None
+    order: int | Literal["auto"] | None
+    snr: float | None
+    effort: Literal["fast", "standard", "thorough"] | None
+    freq: Limits | None
+    width: Limits | None
+    chirp: Limits | None
+    grid: str | None
+    dictionary: str | os.PathLike[str] | None
+    phase: Literal["free", "zero"] | None
+    refine: Literal["off", "single", "joint"] | None
+    backend: str | None
+    threads: int | None
+    batch: int | None
+    precision: Literal["single", "double"] | None
+    devices: Sequence[int] | None
+    iq: bool
+    dataset: str | None
+    layout: Literal["columns", "rows", "flat"] | None
+    raw: str | None
+    raw_channels: int | None
+    time_column: str | None
+    time_unit: str | None
+    delimiter: str | None
+    decimal: Literal["point", "comma"] | None
+    empty_rows: Literal["skip", "gap"] | None
+
+
+class Flag(NamedTuple):
+    name: str
+    value_name: str  # empty for one that takes no value
+    help: str
+    group: str
+
+
+FLAGS = {row[0].removeprefix("--").replace("-", "_"): Flag(*row) for row in _core.transform_flags()}
+FOR_FILES_ONLY = frozenset(key for key, flag in FLAGS.items() if flag.group == "Reading") - {"rate"} | {"iq"}
+
+
+def listed(choice: ChannelChoice) -> list[str | int]:
+    items = [choice] if isinstance(choice, str | numbers.Integral) else list(choice)  # type: ignore[arg-type]
+    if not items:
+        raise OptionError("--channels is empty")
+    for item in items:
+        if isinstance(item, bool) or not isinstance(item, str | numbers.Integral):
+            raise TypeError(f"channels are chosen by name or index, not by {item!r}")
+    return [item if isinstance(item, str) else int(item) for item in items]
+
+
+def choose(names: Sequence[str], choice: ChannelChoice) -> list[int]:
+    """The indices of channels given by name or index, each once."""
+    indices = []
+    for item in listed(choice):
+        if item not in names if isinstance(item, str) else not -len(names) <= item < len(names):
+            shown = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+            raise OptionError(f"there is no channel {item!r} among these {len(names)}: {shown}")
+        indices.append(names.index(item) if isinstance(item, str) else item % len(names))
+    return list(dict.fromkeys(indices))
+
+
+def ends_of(key: str, limits: Any) -> tuple[float, float]:
+    if isinstance(limits, str) or not isinstance(limits, Iterable) or len(ends := tuple(limits)) != 2:
+        raise TypeError(f"{key} takes a pair (low, high), not {limits!r}")
+    low, high = -math.inf if ends[0] is None else float(ends[0]), math.inf if ends[1] is None else float(ends[1])
+    if not low <= high:
+        raise OptionError(f"--{key}: {low} is not at or below {high}")
+    return low, high
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return repr(float(value))
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _text(key: str, value: Any) -> str:
+    if key == "channels":
+        items = listed(value)
+        if any(isinstance(item, int) and item < 0 for item in items):
+            raise OptionError("--channels: those of a file cannot be counted from the end")
+        return ",".join(item if isinstance(item, str) else str(item + 1) for item in items)
+    if FLAGS[key].value_name == "LO:HI":
+        return ":".join("" if math.isinf(end) else repr(end) for end in ends_of(key, value))
+    if FLAGS[key].value_name == "LIST" and isinstance(value, Iterable) and not isinstance(value, str):
+        return ",".join(map(_word, value))
+    return _word(value)
+
+
+def to_flags(options: Mapping[str, Any]) -> FlagValues:
+    flags = []
+    for key, value in options.items():
+        if key not in FLAGS:
+            near = difflib.get_close_matches(key, FLAGS, n=1)
+            raise TypeError(f"{key!r} is not an option" + (f"; did you mean {near[0]!r}?" if near else ""))
+        if FLAGS[key].value_name and value is not None:
+            flags.append((FLAGS[key].name, os.fsencode(_text(key, value))))
+        elif value:
+            flags.append((FLAGS[key].name, b""))
+    return flags

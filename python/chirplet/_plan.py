@@ -1,0 +1,84 @@
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _core
+from ._errors import OptionError, warn_of
+from ._options import FOR_FILES_ONLY, Options, to_flags
+from ._result import Result, as_file
+from ._signals import to_signal
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Plan:
+    """Options, and the dictionaries and buffers built for them, kept from one signal to the next.
+
+    Threads may share a plan: their calls take turns.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._options = options
+        rate = options.get("rate")
+        # An array's channels are chosen before the library sees it.
+        self._for_arrays = _core.Transformer(to_flags({**options, "channels": None}))
+        self._for_files = self._for_arrays if options.get("channels") is None else None
+        if rate is not None and not float(rate) > 0:
+            raise OptionError("--rate must be a positive number of samples a second")
+
+    @property
+    def options(self) -> Options:
+        """Those that were given."""
+        return self._options.copy()
+
+    def transform(self, x: Any, *, axis: int = -1, names: Sequence[str] | None = None) -> Result:
+        """Fits an array, a file, or MNE's Raw, Epochs or Evoked.
+
+        An array's `axis` is time and each position on the others is a channel, which `names` may name.
+        A CUDA array stays on its GPU, where each window is fitted alone.
+        """
+        if isinstance(x, str | os.PathLike):
+            if axis != -1 or names is not None:
+                raise OptionError("`axis` and `names` are for arrays; for a file there is --layout")
+            self._for_files = self._for_files or _core.Transformer(to_flags(self._options))
+            held = self._for_files.transform_file(as_file(x))
+            warn_of(f"{held.source}: {warning}" for warning in held.warnings)
+            return Result(held)
+
+        for key, value in self._options.items():
+            if key in FOR_FILES_ONLY and value:
+                raise OptionError(f"`{key}` is for files, not for arrays")
+        rate = self._options.get("rate")
+        signal = to_signal(x, rate if rate is None else float(rate), self._options.get("channels"), axis, names)
+        held = self._for_arrays.transform_rows(signal.rows)
+        warn_of(held.warnings)
+        return Result(held, signal.layout, None if signal.on_gpu else signal.rows)
+
+    __call__ = transform
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Plan, **self._options), ()
+
+    def __repr__(self) -> str:
+        return f"Plan({', '.join(f'{key}={value!r}' for key, value in self._options.items())})"
+
+
+def transform(x: Any, *, axis: int = -1, names: Sequence[str] | None = None, **options: Unpack[Options]) -> Result:
+    """Builds a Plan from the options and runs it once."""
+    return Plan(**options).transform(x, axis=axis, names=names)
+
+
+class Backend(NamedTuple):
+    name: str
+    description: str
+    available: bool
+    detail: str  # the hardware that it would use, or why it cannot run
+
+
+def backends() -> list[Backend]:
+    """Every back end, and whether it can run here."""
+    return [Backend(*row) for row in _core.backends()]

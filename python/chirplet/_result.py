@@ -1,0 +1,217 @@
+from __future__ import annotations
+
+import os
+import tempfile
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._errors import warn_of
+from ._options import ChannelChoice, Limits, choose, ends_of
+from ._signals import Layout
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FileName = str | os.PathLike[str]
+
+
+class Channel(NamedTuple):
+    name: str
+    unit: str  # of the amplitudes
+    rate: float
+    is_complex: bool
+    window: int  # samples
+    first_sample: int
+    length: int  # samples, gaps included
+    snr: float  # dB
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG image, which a notebook shows."""
+
+    png: bytes = field(repr=False)
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+
+class Result:
+    """The atoms of a signal, and all that is needed to rebuild it. `transform` and `load` make one."""
+
+    def __init__(self, held: _core.Result, layout: Layout | None = None, rows: _core.Rows | None = None) -> None:
+        self._held = held
+        self._layout = layout
+        self._rows = rows
+
+    @cached_property
+    def atoms(self) -> NDArray[np.void]:
+        """A read-only structured array with the columns of a result file. Its `channel` indexes `channels`."""
+        return _structured(*self._held.atoms())
+
+    @cached_property
+    def windows(self) -> NDArray[np.void]:
+        """Likewise, each window's SNR, trend and reason for stopping."""
+        return _structured(*self._held.windows())
+
+    @cached_property
+    def channels(self) -> tuple[Channel, ...]:
+        return tuple(Channel(*row) for row in self._held.channels())
+
+    @property
+    def snr(self) -> float:
+        """Over all channels together, in dB."""
+        return self._held.snr
+
+    @property
+    def backend(self) -> str:
+        return self._held.backend
+
+    @property
+    def hardware(self) -> str:
+        return self._held.hardware
+
+    @property
+    def seconds(self) -> float:
+        """The time that the fitting took."""
+        return self._held.seconds
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._held.warnings
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """The atoms, with channels by name. From Epochs there are `epoch` and `event_time_s` too."""
+        import pandas as pd
+
+        table = pd.DataFrame({name: self.atoms[name].copy() for name in self.atoms.dtype.names or ()})
+        names, numbers = [channel.name for channel in self.channels], self.atoms["channel"]
+        if self._layout is not None and self._layout.epoch_start is not None:
+            epochs, numbers = np.divmod(numbers, self._layout.leading[1])
+            names = [name.partition(":")[2] for name in names[: self._layout.leading[1]]]
+            table.insert(0, "epoch", epochs)
+            table["event_time_s"] = table["time_s"] + self._layout.epoch_start
+        table["channel"] = pd.Categorical.from_codes(numbers, pd.Index(names))
+        return table
+
+    def reconstruct(
+        self,
+        atoms: ArrayLike | None = None,
+        *,
+        channels: ChannelChoice | None = None,
+        freq: Limits | None = None,
+        width: Limits | None = None,
+        chirp: Limits | None = None,
+        trend: bool | None = None,
+        whitened: bool = False,
+    ) -> NDArray[Any]:
+        """The signal again, with NaN in gaps: shaped as the array that was fitted, or else (channels, samples).
+
+        `atoms`, a mask or indices, and the limits choose some of the atoms. By default the trend is added back only
+        when none of those is given. `whitened` leaves a whitened result in its whitened units.
+        """
+        limits = [
+            None if ends is None else ends_of(key, ends)
+            for key, ends in [("freq", freq), ("width", width), ("chirp", chirp)]
+        ]
+        mask = None
+        if atoms is not None:
+            mask = np.zeros(len(self), bool)
+            mask[np.asarray(atoms, dtype=None if np.size(atoms) else int)] = True
+        if trend is None:
+            trend = mask is None and not any(limits)
+        chosen = self._chosen(channels)
+        samples = self._held.reconstruct(chosen, mask, limits[0], limits[1], limits[2], trend, whitened)
+        if self.channels[chosen[0] if chosen else 0].is_complex:
+            samples = samples.view(np.complex128)
+        if self._layout is None or channels is not None:
+            return np.ascontiguousarray(samples.T)
+        return np.ascontiguousarray(np.moveaxis(samples.reshape(-1, *self._layout.leading), 0, self._layout.axis))
+
+    def plot(
+        self,
+        path: FileName | None = None,
+        *,
+        channels: ChannelChoice | None = None,
+        start: float | None = None,
+        duration: float | None = None,
+        freq: Limits | None = None,
+        signal: FileName | None = None,
+        title: str = "",
+        size: tuple[int, int] | None = None,
+    ) -> Picture | None:
+        """Draws what `act plot` does, in a .png or .html file. Without a path it returns the picture.
+
+        `signal` names the recording, if it is not where the result says.
+        """
+        band = None if freq is None else ends_of("freq", freq)
+        names = [self.channels[number].name for number in self._chosen(channels)]
+        with tempfile.TemporaryDirectory() as folder:
+            stored = Path(folder, "result.csv" if self._held.atoms_only else "result.h5")
+            output = Path(folder, "picture.png") if path is None else Path(path)
+            self._held.save(stored)
+            warn_of(_core.plot(stored, output, self._rows, signal, names, start, duration, band, title, size))
+            return Picture(output.read_bytes()) if path is None else None
+
+    def save(self, path: FileName) -> None:
+        """Writes .h5, .json or .csv, as `act transform -o` does. A CSV keeps only the atoms."""
+        self._held.save(_not_a_pipe(path))
+
+    def _chosen(self, channels: ChannelChoice | None) -> list[int]:
+        return [] if channels is None else choose([channel.name for channel in self.channels], channels)
+
+    def __len__(self) -> int:
+        return self._held.atom_count
+
+    def __repr__(self) -> str:
+        return f"<Result: {len(self)} atoms in {len(self.channels)} channel(s), SNR {self.snr:.1f} dB>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        name = "result.csv" if self._held.atoms_only else "result.h5"
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, name))
+            return _unpickle, (Path(folder, name).read_bytes(), self._layout)
+
+
+def _unpickle(stored: bytes, layout: Layout | None) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "result").write_bytes(stored)
+        return Result(_core.load(Path(folder, "result"), None), layout)
+
+
+def _structured(fields: list[tuple[str, str]], packed: NDArray[np.uint8]) -> NDArray[np.void]:
+    table = packed.view(fields) if packed.size else np.empty(0, fields)
+    table.flags.writeable = False
+    return table
+
+
+def _not_a_pipe(path: FileName) -> str:
+    """To the library "-" is standard input or output."""
+    return "./-" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def as_file(path: FileName) -> str:
+    """Raises the usual OSError if there is no such file."""
+    os.stat(path)
+    return _not_a_pipe(path)
+
+
+def load(path: FileName, *, rate: float | None = None) -> Result:
+    """Reads a result of `Result.save`, `act transform` or `act batch`. `rate` serves a CSV that states none."""
+    return Result(_core.load(as_file(path), rate))
+
+
+def reconstruct(result: Result | FileName, atoms: ArrayLike | None = None, **choices: Any) -> NDArray[Any]:
+    """`Result.reconstruct`, of a result or a result's file."""
+    return (result if isinstance(result, Result) else load(result)).reconstruct(atoms, **choices)
+
+
+def plot(result: Result | FileName, path: FileName | None = None, **choices: Any) -> Picture | None:
+    """`Result.plot`, of a result or a result's file."""
+    return (result if isinstance(result, Result) else load(result)).plot(path, **choices)
