@@ -120,17 +120,13 @@ __global__ void argmax_by_row(const Value* products, int rows, Candidate* best) 
 /// the residuals of pieces 2 t and 2 t + 1. Atoms have one row.
 template <class Format, int lines>
 __global__ void __launch_bounds__(32 * spmm_warps) spmm_16_by_1(TensorOperands<Format> in, Scores<float> out) {
-  using ThisStep = Step<Format, 16, lines>;
   constexpr int held = lines * Format::per_piece;
   __shared__ float tops[8 * held][spmm_warps + 1];
   float top[held][2] = {};
-  const unsigned first_group = (blockIdx.x * spmm_warps + threadIdx.x / 32) * (chunk_atoms / 16);
-  for (unsigned group = first_group; group < smaller(in.groups, first_group + chunk_atoms / 16); ++group) {
+  GroupReader<Format, 16, lines> reader(in, chunk_atoms);
+  for (unsigned group = 0; group < reader.groups(); ++group) {
     float sums[held][4] = {};
-    const int vectors = int(in.offsets[group + 1] - in.offsets[group]);
-#pragma unroll 1
-    for (int done = 0; done < vectors; done += ThisStep::depth) {
-      const ThisStep step(in, in.offsets[group] + done, vectors - done);
+    reader.for_each_step(group, [&](const auto& step) {
 #pragma unroll
       for (int i = 0; i < held; ++i) {
         const auto& pieces = step.pieces[i / Format::per_piece];
@@ -140,7 +136,7 @@ __global__ void __launch_bounds__(32 * spmm_warps) spmm_16_by_1(TensorOperands<F
             {Format::operand(pieces, i % Format::per_piece, 0), Format::operand(pieces, i % Format::per_piece, 1)},
             sums[i]);
       }
-    }
+    });
 #pragma unroll
     for (int i = 0; i < 2 * held; ++i) {
       top[i / 2][i % 2] = fmaxf(top[i / 2][i % 2], fmaxf(fabsf(sums[i / 2][i % 2]), fabsf(sums[i / 2][i % 2 + 2])));

@@ -61,8 +61,10 @@ class DeviceSearch {
                        std::int64_t* best) {
     const float error = rounding + float(shape_.longest + 8) * epsilon<float>;
     with_rows_per_atom(shape_, [&](auto constant) {
-      sddmm_best<decltype(constant)::value>
-          <<<count, sddmm_threads, 0, stream_>>>(matrix(), sizes_, error, residuals, first, best);
+      constexpr int rows = decltype(constant)::value;
+      const int lanes = lanes_for(shape_) == 32 ? 16 : 8;
+      const auto kernel = lanes == 16 ? sddmm_best<rows, 16, Real> : sddmm_best<rows, 8, Real>;
+      kernel<<<count, chunk_atoms * lanes, 0, stream_>>>(matrix(), sizes_, error, residuals, first, best);
     });
   }
 

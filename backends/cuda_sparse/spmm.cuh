@@ -3,12 +3,13 @@
 #pragma once
 
 #include "backends/cuda_sparse/blocked_pattern.hpp"
-#include "backends/cuda_sparse/tensor_formats.cuh"
+#include "backends/cuda_sparse/tensor_operands.cuh"
 
 namespace act::detail::sparse {
 
-inline constexpr int spmm_warps = 8;
 inline constexpr int most_lines = 2;
+/// With fewer blocks than this a large GPU is not full, so the warps of a block share their chunks.
+inline constexpr unsigned enough_blocks = 256;
 
 /// A block takes one group.
 template <class Format, class Real>
@@ -64,27 +65,11 @@ __global__ void make_lines(const Real* residuals, int columns, int count, const 
   pieces[std::size_t(blockIdx.y) * columns * 8 + piece_at(column, piece)] = made;
 }
 
-/// `tops` holds the best scores of the block's residuals on each of its warps' chunks.
-template <class Format, class Real, int residuals>
-__device__ void store_maxima(const TensorOperands<Format>& in, const float (&tops)[residuals][spmm_warps + 1],
-                             const Scores<Real>& out) {
-  __syncthreads();
-  for (int i = threadIdx.x; i < residuals * spmm_warps; i += 32 * spmm_warps) {
-    const int residual = blockIdx.y * residuals + i / spmm_warps;
-    const unsigned chunk = blockIdx.x * spmm_warps + i % spmm_warps;
-    if (residual >= in.count || chunk >= out.stride) continue;
-    out.maxima[std::size_t(residual) * out.stride + chunk] =
-        sqrtf(tops[i / spmm_warps][i % spmm_warps]) * in.unscale(residual);
-  }
-}
-
-/// A warp takes one chunk and `lines` lines. Thread 4 g + t ends with rows 2 t and 2 t + 1, which are both rows of an
-/// atom that has two, times the residuals of piece g.
+/// A warp takes a chunk, or a share of one, and `lines` lines. Thread 4 g + t ends with rows 2 t and 2 t + 1, which are
+/// both rows of an atom that has two, times the residuals of piece g.
 template <class Format, int rows, int lines, bool keep_products, class Real>
-__global__ void __launch_bounds__(32 * spmm_warps) spmm(TensorOperands<Format> in, Scores<Real> out) {
-  using ThisStep = Step<Format, 8, lines>;
+__global__ void __launch_bounds__(32 * spmm_warps, 2) spmm(TensorOperands<Format> in, Scores<Real> out) {
   constexpr int held = lines * Format::per_piece;
-  constexpr unsigned groups_per_chunk = chunk_atoms * rows / 8;
   __shared__ float tops[8 * held][spmm_warps + 1];
   const unsigned warp = threadIdx.x / 32;
   const auto place_in_block = [](int i) {
@@ -92,14 +77,10 @@ __global__ void __launch_bounds__(32 * spmm_warps) spmm(TensorOperands<Format> i
   };
 
   float top[held] = {};
-  const unsigned first_group = (blockIdx.x * spmm_warps + warp) * groups_per_chunk;
-  for (unsigned group = first_group; group < smaller(in.groups, first_group + groups_per_chunk); ++group) {
+  GroupReader<Format, 8, lines> reader(in, chunk_atoms * rows);
+  for (unsigned group = 0; group < reader.groups(); ++group) {
     float sums[held / 2][4] = {};
-    const std::uint64_t first = __ldg(in.offsets + group);
-    const int vectors = int(__ldg(in.offsets + group + 1) - first);
-#pragma unroll 1
-    for (int done = 0; done < vectors; done += ThisStep::depth) {
-      const ThisStep step(in, first + done, vectors - done);
+    reader.for_each_step(group, [&](const auto& step) {
 #pragma unroll
       for (int i = 0; i < held; i += 2) {
         const auto& pieces = step.pieces[i / Format::per_piece];
@@ -108,7 +89,7 @@ __global__ void __launch_bounds__(32 * spmm_warps) spmm(TensorOperands<Format> i
                               Format::operand(pieces, r, 1), Format::operand(pieces, r + 1, 1)},
                              {Format::operand(step.values[0], 0), Format::operand(step.values[0], 1)}, sums[i / 2]);
       }
-    }
+    });
 #pragma unroll
     for (int i = 0; i < held; ++i) {
       const float a = sums[i / 2][i % 2 * 2];
@@ -116,7 +97,7 @@ __global__ void __launch_bounds__(32 * spmm_warps) spmm(TensorOperands<Format> i
       top[i] = fmaxf(top[i], rows == 1 ? fmaxf(fabsf(a), fabsf(b)) : a * a + b * b);
       if constexpr (keep_products) {
         const int residual = blockIdx.y * 8 * held + place_in_block(i);
-        const std::size_t row = std::size_t(group) * 8 + threadIdx.x % 4 * 2;
+        const std::size_t row = std::size_t(reader.first_group() + group) * 8 + threadIdx.x % 4 * 2;
         if (residual >= in.count) continue;
         out.template store_product<rows>(residual, row, a * in.unscale(residual));
         out.template store_product<rows>(residual, row + 1, b * in.unscale(residual));
@@ -140,6 +121,7 @@ class TensorMatrix {
   /// `matrix` is the same one as CSR on the device. The pattern has that height.
   TensorMatrix(const CsrView<Real>& matrix, const BlockedPattern& pattern, int height, float peak, cudaStream_t stream)
       : shape_(matrix.shape),
+        height_(height),
         peak_(peak),
         offsets_(upload(pattern.offsets)),
         columns_(upload(pattern.columns)),
@@ -161,11 +143,12 @@ class TensorMatrix {
         residuals, shape_.columns, count, peaks_.data(), pieces_.data());
     ACT_CUDA_CHECK(cudaGetLastError());
     return {offsets_.data(),     columns_.data(), values_.data(), groups(), pieces_.data(),
-            8U * shape_.columns, peaks_.data(),   count,          peak_};
+            8U * shape_.columns, peaks_.data(),   count,          peak_,    warps_per_chunk(count)};
   }
 
   [[nodiscard]] dim3 grid(int count, int lines) const {
-    return {groups_covering(shape_.atoms, chunk_atoms * spmm_warps), groups_covering(count, lines * per_line)};
+    return {groups_covering(shape_.atoms * warps_per_chunk(count), chunk_atoms * spmm_warps),
+            groups_covering(count, lines * per_line)};
   }
 
   /// For a height of 8.
@@ -184,7 +167,17 @@ class TensorMatrix {
  private:
   [[nodiscard]] unsigned groups() const { return unsigned(offsets_.size() - 1); }
 
+  [[nodiscard]] int warps_per_chunk(int count) const {
+    const std::size_t warps =
+        std::size_t(groups_covering(shape_.atoms, chunk_atoms)) * groups_covering(count, most_lines * per_line);
+    int sharing = 1;
+    while (sharing < smaller(spmm_warps, chunk_atoms / height_) && warps * sharing < enough_blocks * spmm_warps)
+      sharing *= 2;
+    return sharing;
+  }
+
   CsrShape shape_;
+  int height_;
   float peak_;
   DeviceArray<std::uint64_t> offsets_;
   DeviceArray<std::int32_t> columns_;

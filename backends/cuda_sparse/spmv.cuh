@@ -7,10 +7,9 @@
 namespace act::detail::sparse {
 
 /// Returns the atom's score to each of the `lanes` threads that share it. The whole warp calls it, also past the end.
-template <int rows, int lanes, class Value, class Real>
+template <int rows, int lanes, int loads_in_flight, class Value, class Real>
 __device__ Real score_atom(const CsrView<Value>& matrix, std::size_t atom, const Real* residual,
                            Real (&products)[rows]) {
-  constexpr int loads_in_flight = 4;
   const bool exists = atom < matrix.shape.atoms;
   const Entries entries = exists ? matrix.entries(atom) : Entries{0, 0};
   const Value* values = matrix.values + entries.first * rows;
@@ -55,7 +54,7 @@ __global__ void __launch_bounds__(spmv_threads(lanes))
   for (int first = 0; first < chunk_atoms; first += spmv_threads(lanes) / lanes) {
     const std::size_t atom = std::size_t(blockIdx.x) * chunk_atoms + first + threadIdx.x / lanes;
     Real products[rows];
-    top = larger(top, score_atom<rows, lanes>(matrix, atom, residual, products));
+    top = larger(top, score_atom < rows, lanes, lanes == 32 ? 8 : 4 > (matrix, atom, residual, products));
     if (out.products == nullptr || threadIdx.x % lanes != 0) continue;
 #pragma unroll
     for (int r = 0; r < rows; ++r) out.template store_product<rows>(blockIdx.y, atom * rows + r, products[r] * unscale);
@@ -91,16 +90,14 @@ __global__ void narrow_values(const Real* values, std::size_t count, Real scale,
   if (i < count) out[i] = Value(float(values[i] * scale));
 }
 
-inline constexpr int sddmm_lanes = 8;
-inline constexpr int sddmm_threads = chunk_atoms * sddmm_lanes;
-
 /// The product, sampled where the first stage leaves the winner in doubt. A block takes one residual.
 /// `error` bounds the first stage's error, as a share of the sum of the magnitudes of a product's terms.
-template <int rows, class Real>
-__global__ void __launch_bounds__(sddmm_threads)
+template <int rows, int lanes, class Real>
+__global__ void __launch_bounds__(chunk_atoms* lanes)
     sddmm_best(CsrView<Real> matrix, AtomSizes sizes, float error, const Real* residuals, Scores<Real> first,
                std::int64_t* best) {
-  constexpr unsigned chunks_a_round = 8 * sddmm_threads;
+  constexpr int threads = chunk_atoms * lanes;
+  constexpr unsigned chunks_a_round = 4096;
   __shared__ unsigned candidates[chunks_a_round];
   __shared__ unsigned candidate_count;
   const Real* residual = residuals + std::size_t(blockIdx.x) * matrix.shape.columns;
@@ -111,12 +108,12 @@ __global__ void __launch_bounds__(sddmm_threads)
   Real energy = 0;
   float top = 0;
 #pragma unroll 8
-  for (int n = threadIdx.x; n < matrix.shape.columns; n += sddmm_threads) {
+  for (int n = threadIdx.x; n < matrix.shape.columns; n += threads) {
     peak = larger(peak, abs(residual[n]));
     energy += square(residual[n]);
   }
 #pragma unroll 8
-  for (unsigned chunk = threadIdx.x; chunk < chunks; chunk += sddmm_threads) top = larger(top, maxima[chunk]);
+  for (unsigned chunk = threadIdx.x; chunk < chunks; chunk += threads) top = larger(top, maxima[chunk]);
   peak = reduce_block(peak, Real(0), Larger());
   const Real terms = smaller(sizes.sum * peak, sizes.norm * sqrt(reduce_block(energy, Real(0), Sum())));
   // The best may have been rounded up, and the true winner down.
@@ -129,15 +126,15 @@ __global__ void __launch_bounds__(sddmm_threads)
     if (threadIdx.x == 0) candidate_count = 0;
     __syncthreads();
 #pragma unroll 8
-    for (unsigned chunk = from + threadIdx.x; chunk < smaller(chunks, from + chunks_a_round); chunk += sddmm_threads) {
+    for (unsigned chunk = from + threadIdx.x; chunk < smaller(chunks, from + chunks_a_round); chunk += threads) {
       if (!(maxima[chunk] < threshold)) candidates[atomicAdd(&candidate_count, 1)] = chunk;
     }
     __syncthreads();
     for (unsigned i = 0; i < candidate_count; ++i) {
-      const std::size_t atom = std::size_t(candidates[i]) * chunk_atoms + threadIdx.x / sddmm_lanes;
+      const std::size_t atom = std::size_t(candidates[i]) * chunk_atoms + threadIdx.x / lanes;
       const unsigned its_index = atom < matrix.shape.atoms ? first.order[atom] : ~0U;
       Real products[rows];
-      const Real its_score = score_atom<rows, sddmm_lanes>(matrix, atom, residual, products);
+      const Real its_score = score_atom<rows, lanes, 8>(matrix, atom, residual, products);
       if (!(its_score > score || (its_score == score && its_index < index))) continue;
       score = its_score;
       index = its_index;
