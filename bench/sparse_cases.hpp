@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <random>
 
 #include "backends/sparse/csr.hpp"
@@ -97,6 +98,17 @@ inline double relative_error(const std::vector<float>& got, const std::vector<fl
 inline void describe_short_atoms(const detail::CsrShape& shape) {
   std::printf("\nShort atoms: %zu x %d, %zu entries, %.2f%% dense\n", shape.atoms, shape.columns, shape.entries,
               100.0 * double(shape.entries) / double(shape.atoms) / shape.columns);
+}
+
+/// The one argument is the number of threads; without it, every core is used.
+inline int run_main(void (*run)(int threads), int count, char** arguments) {
+  try {
+    run(count > 1 ? std::atoi(arguments[1]) : 0);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
 }
 
 }  // namespace act::bench

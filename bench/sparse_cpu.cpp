@@ -1,10 +1,7 @@
-// The sparse search against OpenBLAS and Eigen, all in float; then whole transforms on each back end.
+// The sparse search against OpenBLAS and Eigen, all in float.
 // Usage: bench_sparse_cpu [THREADS]
 #include <cblas.h>
 #include <Eigen/SparseCore>
-
-#include <cstdlib>
-#include <string>
 
 #include "backends/host/machine.hpp"
 #include "bench/sparse_cases.hpp"
@@ -96,27 +93,6 @@ struct Contest {
   std::vector<float> residuals;
 };
 
-/// What `auto` chooses among.
-void print_transforms(const char* title, Options options, std::initializer_list<const char*> names) {
-  constexpr std::size_t windows = 256;
-  std::printf("\n%s: order 10, %zu windows\n", title, windows);
-  options.keep_residual = false;
-  const std::vector<float> signal = noise(windows * resolved(options).window);
-  for (const char* name : names) {
-    options.backend = name;
-    try {
-      const detail::Stopwatch building;
-      Plan plan(options);
-      const double built = building.seconds();
-      plan.fit_windows(SignalView(signal).part(0, plan.options().window));
-      std::printf("  %-12s built in %7.3f s, %10.1f us a window\n", name, built,
-                  plan.fit_windows(signal).timing.total * 1e6 / windows);
-    } catch (const Error& error) {
-      std::printf("  %-12s %s\n", name, error.what());
-    }
-  }
-}
-
 void run(int threads) {
   Options options = short_atom_options();
   options.threads = detail::thread_count(threads);
@@ -130,18 +106,9 @@ void run(int threads) {
   const auto short_atoms = make_dictionary(options);
   describe_short_atoms(detail::measure_csr(*short_atoms, tolerance));
   Contest(*short_atoms, options).print();
-  print_transforms("Short atoms", options, {"cpu", "sparse"});
 }
 
 }  // namespace
 }  // namespace act::bench
 
-int main(int count, char** arguments) {
-  try {
-    act::bench::run(count > 1 ? std::atoi(arguments[1]) : 0);
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
-}
+int main(int count, char** arguments) { return act::bench::run_main(act::bench::run, count, arguments); }

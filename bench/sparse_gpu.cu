@@ -229,7 +229,7 @@ void run_cusparse(Contest& contest, const std::string& type) {
   }
 }
 
-void run() {
+void run(int /*threads*/) {
   std::printf("%s. Microseconds for the product and for the whole search, and how many atoms are right.\n",
               probe_devices({}).c_str());
   Contest contest(*make_dictionary(short_atom_options()));
@@ -263,12 +263,4 @@ void run() {
 }  // namespace
 }  // namespace act::bench
 
-int main() {
-  try {
-    act::bench::run();
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
-}
+int main(int count, char** arguments) { return act::bench::run_main(act::bench::run, count, arguments); }
