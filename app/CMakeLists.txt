@@ -32,7 +32,6 @@ target_compile_definitions(act_app PRIVATE ACT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(act_app PUBLIC act::act act_data act_results PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 # Parsing flags takes no time, and optimising the parser takes long.
 set_source_files_properties(bench.cpp command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 include(views.cmake)
 
 add_executable(act_cli main.cpp)

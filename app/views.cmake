@@ -1,6 +1,4 @@
 # act plot, act batch and act events, as part of act_app.
-find_package(nlohmann_json REQUIRED)
-
 set(plot_scripts axes channel rebuild energy_map traces plot gestures atom_table order_chart player main)
 list(TRANSFORM plot_scripts REPLACE "(.+)" "plot/web/\\1.js")
 list(JOIN plot_scripts "+" plot_script)
@@ -48,6 +46,6 @@ target_sources(act_app PRIVATE
   plot/tracer.cpp
   web/html.cpp
 )
-target_link_libraries(act_app PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(act_app PRIVATE ${CMAKE_DL_LIBS})
 # A record is a few lines, and optimising the JSON library takes long.
 set_source_files_properties(batch/record_file.cpp PROPERTIES COMPILE_OPTIONS -O0)

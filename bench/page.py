@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import CDPSession, Page, sync_playwright
 
 RATE = 256
 SAMPLES = 8 * 3600 * RATE
@@ -49,21 +49,35 @@ def seconds_until_drawn(page: Page, since: float) -> float:
     return time.perf_counter() - since
 
 
+def busy_seconds(meter: CDPSession) -> float:
+    """Processor time, which other programs do not inflate."""
+    metrics = {metric["name"]: metric["value"] for metric in meter.send("Performance.getMetrics")["metrics"]}
+    return float(metrics["TaskDuration"])
+
+
 def main() -> None:
     program = sys.argv[1] if len(sys.argv) > 1 else str(Path(__file__).parent.parent / "build/bin/act")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path = make_page(program, Path(folder))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.goto(Path(folder).as_uri())  # so that the browser's own start is not counted
+        meter = page.context.new_cdp_session(page)
+        meter.send("Performance.enable", {"timeDomain": "threadTicks"})
         began = time.perf_counter()
         page.goto(path.as_uri())
-        print(f"opened and drawn in {seconds_until_drawn(page, began):.2f} s")
+        wall, opening = seconds_until_drawn(page, began), busy_seconds(meter)
+        print(f"opened and drawn in {wall:.2f} s; the page's thread worked for {opening:.2f} s")
         print(f"{page.inner_text('#count')}, {path.stat().st_size / 1e6:.0f} MB, Chromium {browser.version}")
-        median, most, longest = np.percentile(page.evaluate(ZOOM), [50, 95, 100])
+        frames = page.evaluate(ZOOM)
+        zooming = busy_seconds(meter) - opening
+        median, most, longest = np.percentile(frames, [50, 95, 100])
         print(f"frames while zooming: median {median:.0f} ms, 95% within {most:.0f} ms, longest {longest:.0f} ms")
+        print(f"  the page's thread worked for {1000 * zooming / len(frames):.1f} ms a frame")
         began = time.perf_counter()
         page.fill("#frequency-max", "16")
         print(f"filtered to {page.inner_text('#count')}: all rebuilt in {seconds_until_drawn(page, began):.2f} s")
+        print(f"  the page's thread worked for {busy_seconds(meter) - opening - zooming:.2f} s")
 
 
 if __name__ == "__main__":

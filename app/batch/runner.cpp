@@ -43,7 +43,10 @@ class Task {
 
   /// The result decides: a kill may have come between it and its record. Returns false if it must be fitted.
   bool resume() {
-    if (options_.redo || stored_fingerprint(result_) != fingerprint_) return false;
+    // A pipe of the same name need not carry the same samples.
+    std::error_code ignored;
+    if (options_.redo || !fs::is_regular_file(item_.input, ignored)) return false;
+    if (stored_fingerprint(result_) != fingerprint_) return false;
     const std::optional<BatchRecord> record = read_record(folder_, item_);
     try {
       if (!record || record->fingerprint != fingerprint_ || !record->error.empty()) {

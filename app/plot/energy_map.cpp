@@ -148,15 +148,18 @@ Range occupied_band(std::span<const Atom> atoms, double rate, bool is_complex) {
   const Range whole = whole_band(rate, is_complex);
   std::vector<std::pair<double, double>> lows;
   std::vector<std::pair<double, double>> highs;
+  const Atom* strongest = nullptr;
   for (const Atom& atom : atoms) {
     const double spread = bandwidth(atom);
     if (!(std::isfinite(atom.frequency + spread) && atom.energy > 0)) continue;
+    if (strongest == nullptr || atom.energy > strongest->energy) strongest = &atom;
     lows.emplace_back(atom.frequency - spread, std::sqrt(atom.energy));
     highs.emplace_back(atom.frequency + spread, std::sqrt(atom.energy));
   }
-  if (lows.empty()) return whole;
-  const double low = weighted_quantile(lows, left_out);
-  const double high = weighted_quantile(highs, 1 - left_out);
+  if (strongest == nullptr) return whole;
+  const double low = std::min(weighted_quantile(lows, left_out), strongest->frequency - 2 * bandwidth(*strongest));
+  const double high =
+      std::max(weighted_quantile(highs, 1 - left_out), strongest->frequency + 2 * bandwidth(*strongest));
   const double margin = std::max(0.15 * (high - low), 0.005 * rate);
   // A band that nearly reaches 0 Hz reads better from there.
   const bool from_zero = !is_complex && low < 0.3 * high;

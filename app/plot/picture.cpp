@@ -122,7 +122,7 @@ class Picture {
   void draw_trace(const Trace& trace, const Box& box, Range range) {
     const std::span<const double> envelope = *trace.envelope;
     const std::size_t buckets = envelope.size() / 2;
-    const double thickness = em_ / 15;
+    const double thickness = std::max(em_ / 15, 1.0);
     if (shown_.detail.bucket == 1) {
       std::vector<Point> points;
       for (std::size_t n = 0; n < buckets; ++n) {

@@ -198,7 +198,7 @@ class Overview {
         for (let x = first; x <= last; x++) sums[x] += energy[i] / (last - first + 1);
       }
       const most = extremes(sums)[1] || 1;
-      this.heights = sums.map((sum) => Math.sqrt(sum / most) * (height - 3));
+      this.heights = sums.map((sum) => Math.ceil(Math.sqrt(sum / most) * (height - 3)));
     }
     pen.fillStyle = colour("hover");
     pen.fillRect(MARGIN.left, 0, this.width, height);

@@ -70,11 +70,14 @@ function outlineOf(values, stride, first, perColumn, columns) {
   return outline;
 }
 
+/** On whole pixels of the screen, which are several times quicker to fill. */
 function drawOutline(pen, box, outline, y) {
+  const snap = (place) => Math.round(place * devicePixelRatio) / devicePixelRatio;
   const pitch = (2 * box.width) / outline.length;
   for (let column = 0; 2 * column < outline.length; column++) {
-    const top = y(outline[2 * column + 1]);
-    if (!Number.isNaN(top)) pen.fillRect(box.x + column * pitch, top - 0.5, pitch, y(outline[2 * column]) - top + 1);
+    const top = snap(y(outline[2 * column + 1]) - 0.5);
+    const bottom = snap(y(outline[2 * column]) + 0.5);
+    if (!Number.isNaN(top)) pen.fillRect(box.x + column * pitch, top, pitch, bottom - top);
   }
 }
 
