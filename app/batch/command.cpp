@@ -46,7 +46,7 @@ class BatchCommand : public Command {
         true;
     flags.toggle("--pages", "Write an interactive page for each file, linked from the report", options_.pages);
     flags.toggle("--redo", "Fit files again even if they are done", options_.redo);
-    flags.toggle("-q,--quiet", "Print nothing but failures", quiet_);
+    flags.toggle("-q,--quiet", "No progress and no summary; warnings and failures still show", quiet_);
     declare_transform_flags(flags, settings_);
     for (Flag& flag : flags.all()) {
       if (flag.names == "--backend") flag.help += "; a list compares several";
@@ -76,9 +76,7 @@ class BatchCommand : public Command {
       skipped += outcome.kind == BatchOutcome::Kind::already_done ? 1 : 0;
       if (!outcome.error.empty() || !outcome.warnings.empty()) bar.clear();
       if (!outcome.error.empty()) print_message(outcome.error);
-      for (const std::string& warning : outcome.warnings) {
-        if (!quiet_) print_message(item.input + ": warning: " + warning);
-      }
+      for (const std::string& warning : outcome.warnings) print_message(item.input + ": warning: " + warning);
     };
     runner.run(list.items, observer);
     bar.clear();

@@ -71,7 +71,7 @@ class EventsCommand : public Command {
     flags.option("--label", "TEXT", "What to call the events (default: chirplet)", label_);
     flags.option("--extent", "WIDTHS", "How far an event reaches on each side of its atom (default 2)", extent_);
     flags.toggle("--merge", "Join events of one channel that overlap in time and frequency", merge_);
-    flags.toggle("-q,--quiet", "Print nothing but the events", quiet_);
+    flags.toggle("-q,--quiet", "No progress and no count; warnings and errors still show", quiet_);
     flags.group("Which atoms (either end may be left out)");
     flags.option("--freq", "LO:HI", "Frequency in Hz", filter_.frequency);
     flags.option("--width", "LO:HI", "Width in seconds", filter_.width);
@@ -97,18 +97,14 @@ class EventsCommand : public Command {
       transform_recording();
     }
     if (merge_) events_ = merged(std::move(events_));
-    std::vector<std::string> notes = write_events(events_, channels_, label_, format_, file);
+    const std::vector<std::string> notes = write_events(events_, channels_, label_, format_, file);
     file.commit();
-    notes.push_back(counted(events_.size(), "event"));
-    for (const std::string& note : notes) say(note);
+    for (const std::string& note : notes) print_message(note);
+    if (!quiet_) print_message(counted(events_.size(), "event"));
     return 0;
   }
 
  private:
-  void say(const std::string& message) const {
-    if (!quiet_) print_message(message);
-  }
-
   void take(const Atom& atom) {
     require_shape(atom, input_);
     if (filter_.passes(atom)) events_.push_back(event_of(atom, channels_.at(atom.channel), extent_));
@@ -143,7 +139,7 @@ class EventsCommand : public Command {
     job.progress = [&](const Progress& progress) { bar.update(progress.fraction(), clock_time(progress.seconds)); };
     job.done = [&](const data::ResultInfo& info) {
       bar.clear();
-      for (const std::string& warning : info.warnings) say(input_ + ": warning: " + warning);
+      for (const std::string& warning : info.warnings) print_message(input_ + ": warning: " + warning);
     };
     Pipeline(settings_).run({&job, 1});
   }

@@ -232,6 +232,18 @@ def test_a_hundred_thousand_atoms(show, page, tmp_path):
     assert column(page, 5)[-1] == pytest.approx(energies.min(), rel=0.02, abs=1e-3)
 
 
+def test_a_recording_too_long_for_a_page_keeps_its_outline(show, page, tmp_path):
+    samples = np.zeros((2, 16_100_000), dtype=np.int8)
+    samples[0, :2048] = 10 * chirplets(noise=0).real
+    np.save(tmp_path / "long.npy", samples)
+    show(tmp_path / "long.npy", "--rate", RATE, "--overlap", 0, "--order", 2, "--effort", "fast")
+    expect(page.locator(".note")).to_contain_text(["1 of 2 channels", "outline"])
+    assert (tmp_path / "page.html").stat().st_size < 5e6
+    page.fill("#amplitude-min", "80")
+    page.locator("#rows tr").first.click()
+    assert brightness(page, 1.5, 20) > 200
+
+
 def test_the_report(act, page, tmp_path):
     write_table(tmp_path / "in/a <img src=x> #1.csv", {MARKUP: chirplets(), "Pz": chirplets()})
     write_table(tmp_path / "in/b.csv", {"Cz": chirplets(seconds=4)})

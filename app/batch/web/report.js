@@ -2,7 +2,8 @@
 
 function paintMap(canvas) {
   const image = new ImageData(canvas.width, canvas.height);
-  new Uint32Array(image.data.buffer).set(Uint32Array.from(decodeBase64(canvas.dataset.shades), (shade) => palette[shade]));
+  const pixels = new Uint32Array(image.data.buffer);
+  decodeBase64(canvas.dataset.shades).forEach((shade, i) => (pixels[i] = palette[shade]));
   canvas.getContext("2d").putImageData(image, 0, 0);
 }
 

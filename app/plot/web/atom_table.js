@@ -56,7 +56,8 @@ class AtomTable {
     const { channel, picked } = this.state;
     const { scrollTop, scrollHeight, clientHeight } = this.scroller;
     const count = clamp(Math.floor((clientHeight - HEADING_HEIGHT) / ROW_HEIGHT), 0, this.listed.length);
-    const first = Math.round(clamp(scrollTop / (scrollHeight - clientHeight || 1), 0, 1) * (this.listed.length - count));
+    const scrolled = clamp(scrollTop / (scrollHeight - clientHeight || 1), 0, 1);
+    const first = Math.round(scrolled * (this.listed.length - count));
     while (this.body.rows.length > count) this.body.deleteRow(-1);
     while (this.body.rows.length < count) {
       const row = this.body.insertRow();

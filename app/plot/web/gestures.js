@@ -120,7 +120,8 @@ function showTooltip({ channel, hovered: i }, { offsetX: x, offsetY: y }) {
   ];
   const tooltip = element("tooltip");
   const stage = element("stage");
-  tooltip.replaceChildren(...lines.flat().map((text) => Object.assign(document.createElement("span"), { textContent: text })));
+  const span = (textContent) => Object.assign(document.createElement("span"), { textContent });
+  tooltip.replaceChildren(...lines.flat().map(span));
   tooltip.hidden = false;
   const fitsRight = x + 18 + tooltip.offsetWidth < stage.clientWidth;
   tooltip.style.left = `${fitsRight ? x + 18 : x - 18 - tooltip.offsetWidth}px`;

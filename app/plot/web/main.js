@@ -150,8 +150,9 @@ class Explorer {
     for (let i = 0; i < count; i++) shown[i] = atoms.rank[i] < order;
     for (const name of FILTERED) {
       const values = atoms[name];
+      const limits = [numberIn(`${name}-min`, -Infinity), numberIn(`${name}-max`, Infinity)];
       // Rounded as the column is, so that an atom exactly on a limit passes.
-      const [least, most] = values.constructor.of(numberIn(`${name}-min`, -Infinity), numberIn(`${name}-max`, Infinity));
+      const [least, most] = values.constructor.from(limits);
       for (let i = 0; i < count; i++) if (values[i] < least || values[i] > most) shown[i] = 0;
     }
     this.passing = shown.reduce((sum, passes) => sum + passes, 0);

@@ -40,7 +40,8 @@ class Player {
     const buffer = new AudioBuffer({ length: count, sampleRate });
     buffer.getChannelData(0).set(values.map((value) => (value - mean) * gain || 0));
     this.context ??= new AudioContext();
-    const source = new AudioBufferSourceNode(this.context, { buffer, playbackRate: (channel.rate * speed) / sampleRate });
+    const playbackRate = (channel.rate * speed) / sampleRate;
+    const source = new AudioBufferSourceNode(this.context, { buffer, playbackRate });
     source.connect(this.context.destination);
     source.addEventListener("ended", () => source === this.source && this.stop());
     source.start();

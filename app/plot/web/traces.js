@@ -25,6 +25,7 @@ function drawTraces({ pen, colour }, plot, deadline) {
   const ranges = shapes.map((shape) => (shape ? extremes(shape.values) : [NaN, NaN]));
   const span = 1.08 * Math.max(...ranges.map(([low, high]) => high - low || 0)) || 2;
 
+  const x = (n) => plot.x((channel.first + from + n) / channel.rate);
   TRACES.forEach((name, i) => {
     const box = plot.traceBoxes[i];
     const middle = (ranges[i][0] + ranges[i][1]) / 2 || 0;
@@ -35,7 +36,7 @@ function drawTraces({ pen, colour }, plot, deadline) {
     pen.fillStyle = pen.strokeStyle = colour(TRACE_COLOURS[name]);
     drawTraceName(pen, box, name, plot.state);
     if (shapes[i]?.isLine) {
-      clipped(pen, box, () => drawLine(pen, shapes[i].values, (n) => plot.x((channel.first + from + n) / channel.rate), y));
+      clipped(pen, box, () => drawLine(pen, shapes[i].values, x, y));
     } else if (shapes[i]) {
       drawOutline(pen, box, shapes[i].values, y);
     }
