@@ -7,7 +7,7 @@ function formatNumber(value, digits = 4) {
   const size = Math.abs(value);
   if (size === 0) return "0";
   if (size < 1e-3 || size >= 1e6) return value.toExponential(Math.max(digits - 2, 1)).replace("e+", "e");
-  return value.toFixed(Math.max(0, digits - 1 - Math.floor(Math.log10(Math.max(size, 0.1)))));
+  return value.toFixed(Math.max(0, digits - 1 - Math.floor(Math.log10(Math.max(size, 0.01)))));
 }
 
 /** With enough decimals to tell apart values that differ by `step`. */
