@@ -7,26 +7,26 @@
 
 namespace act::detail::sparse {
 
-inline constexpr int most_lines = 2;
 /// With fewer blocks than this a large GPU is not full, so the warps of a block share their chunks.
 inline constexpr unsigned enough_blocks = 256;
 
 /// A block takes one group.
 template <class Format, class Real>
-__global__ void fill_vectors(CsrView<Real> matrix, int height, const std::uint64_t* offsets,
-                             const std::int32_t* columns, Real scale, typename Format::Value* values) {
+__global__ void fill_vectors(CsrView<Real> matrix, int height, const std::uint64_t* offsets, const unsigned* places,
+                             Real scale, typename Format::Value* values) {
   const int rows = matrix.shape.rows_per_atom;
   const std::size_t row = std::size_t(blockIdx.x) * height + threadIdx.x % height;
   const Entries entries = row / rows < matrix.shape.atoms ? matrix.entries(row / rows) : Entries{0, 0};
   for (auto vector = offsets[blockIdx.x] + threadIdx.x / height; vector < offsets[blockIdx.x + 1];
        vector += blockDim.x / height) {
+    const int wanted = places[vector] / pieces_per_column;
     int i = -1;
-    if (matrix.shape.runs && entries.count > 0) i = columns[vector] - matrix.columns[row / rows];
+    if (matrix.shape.runs && entries.count > 0) i = wanted - matrix.columns[row / rows];
     for (int low = 0, high = matrix.shape.runs ? 0 : entries.count; low < high;) {
       const int middle = (low + high) / 2;
       const std::int32_t column = matrix.columns[entries.first + middle];
-      if (column == columns[vector]) i = middle;
-      column < columns[vector] ? low = middle + 1 : high = middle;
+      if (column == wanted) i = middle;
+      column < wanted ? low = middle + 1 : high = middle;
     }
     const Real value =
         i >= 0 && i < entries.count ? matrix.values[entries.first * rows + row % rows * entries.count + i] : 0;
@@ -62,7 +62,8 @@ __global__ void make_lines(const Real* residuals, int columns, int count, const 
         float(residuals[std::size_t(residual) * columns + column]) * __fdividef(narrow_peak, peaks[residual]);
     made.words[i / per_word] |= unsigned(Format::round(value)) << 16 * (i % per_word);
   }
-  pieces[std::size_t(blockIdx.y) * columns * 8 + piece_at(column, piece)] = made;
+  Piece* band = pieces + std::size_t(blockIdx.y / lines_per_band) * columns * pieces_per_column;
+  band[(place_of(column) ^ piece) + blockIdx.y % lines_per_band * 8] = made;
 }
 
 /// A warp takes a chunk, or a share of one, and `lines` lines. Thread 4 g + t ends with rows 2 t and 2 t + 1, which are
@@ -124,26 +125,29 @@ class TensorMatrix {
         height_(height),
         peak_(peak),
         offsets_(upload(pattern.offsets)),
-        columns_(upload(pattern.columns)),
+        places_(upload(places_of(pattern))),
         values_(pattern.columns.size() * height) {
-    fill_vectors<Format><<<groups(), 256, 0, stream>>>(matrix, height, offsets_.data(), columns_.data(),
+    fill_vectors<Format><<<groups(), 256, 0, stream>>>(matrix, height, offsets_.data(), places_.data(),
                                                        Real(narrow_peak / peak), values_.data());
     ACT_CUDA_CHECK(cudaGetLastError());
   }
 
-  [[nodiscard]] std::size_t vectors() const { return columns_.size(); }
+  [[nodiscard]] std::size_t vectors() const { return places_.size(); }
 
   /// Queues the scaling, rounding and transposing of the residuals.
   TensorOperands<Format> prepare(const Real* residuals, int count, cudaStream_t stream) {
-    const unsigned lines = groups_covering(count, most_lines * per_line) * most_lines;
+    const unsigned lines = groups_covering(count, lines_per_band * per_line) * lines_per_band;
     peaks_.reserve(count);
     pieces_.reserve(std::size_t(lines) * shape_.columns * 8);
     find_peaks<<<count, 512, 0, stream>>>(residuals, shape_.columns, peaks_.data());
     make_lines<Format><<<dim3(groups_covering(shape_.columns, 32), lines), 256, 0, stream>>>(
         residuals, shape_.columns, count, peaks_.data(), pieces_.data());
     ACT_CUDA_CHECK(cudaGetLastError());
-    return {offsets_.data(),     columns_.data(), values_.data(), groups(), pieces_.data(),
-            8U * shape_.columns, peaks_.data(),   count,          peak_,    warps_per_chunk(count)};
+    return {offsets_.data(), places_.data(),
+            values_.data(),  groups(),
+            pieces_.data(),  pieces_per_column * shape_.columns,
+            peaks_.data(),   count,
+            peak_,           warps_per_chunk(count)};
   }
 
   [[nodiscard]] dim3 grid(int count, int lines) const {
@@ -154,22 +158,28 @@ class TensorMatrix {
   /// For a height of 8.
   void queue(const Real* residuals, int count, const Scores<Real>& out, cudaStream_t stream) {
     const TensorOperands<Format> operands = prepare(residuals, count, stream);
-    const int lines = out.products != nullptr || count <= per_line ? 1 : most_lines;
+    const int lines = out.products != nullptr || count <= per_line ? 1 : lines_per_band;
     with_rows_per_atom(shape_, [&](auto constant) {
       constexpr int rows = decltype(constant)::value;
       const auto kernel = out.products != nullptr ? spmm<Format, rows, 1, true, Real>
                           : lines == 1            ? spmm<Format, rows, 1, false, Real>
-                                                  : spmm<Format, rows, most_lines, false, Real>;
+                                                  : spmm<Format, rows, lines_per_band, false, Real>;
       kernel<<<grid(count, lines), 32 * spmm_warps, 0, stream>>>(operands, out);
     });
   }
 
  private:
+  static std::vector<unsigned> places_of(const BlockedPattern& pattern) {
+    std::vector<unsigned> places(pattern.columns.begin(), pattern.columns.end());
+    for (unsigned& place : places) place = place_of(place);
+    return places;
+  }
+
   [[nodiscard]] unsigned groups() const { return unsigned(offsets_.size() - 1); }
 
   [[nodiscard]] int warps_per_chunk(int count) const {
     const std::size_t warps =
-        std::size_t(groups_covering(shape_.atoms, chunk_atoms)) * groups_covering(count, most_lines * per_line);
+        std::size_t(groups_covering(shape_.atoms, chunk_atoms)) * groups_covering(count, lines_per_band * per_line);
     int sharing = 1;
     while (sharing < smaller(spmm_warps, chunk_atoms / height_) && warps * sharing < enough_blocks * spmm_warps)
       sharing *= 2;
@@ -180,7 +190,7 @@ class TensorMatrix {
   int height_;
   float peak_;
   DeviceArray<std::uint64_t> offsets_;
-  DeviceArray<std::int32_t> columns_;
+  DeviceArray<unsigned> places_;
   DeviceArray<typename Format::Value> values_;
   DeviceArray<float> peaks_;
   DeviceArray<Piece> pieces_;

@@ -15,8 +15,13 @@ struct alignas(16) Piece {
   unsigned words[4];
 };
 
-/// Neighbouring columns keep a piece in different banks of the cache.
-__device__ inline unsigned piece_at(unsigned column, unsigned piece) { return column * 8 + (piece ^ column % 4 * 2); }
+/// Lines are stored in bands: this many for the first column, then for the next.
+inline constexpr int lines_per_band = 2;
+inline constexpr unsigned pieces_per_column = 8 * lines_per_band;
+
+/// Piece g of a column's first line is at place_of(column) ^ g in its band, so that neighbouring columns keep the same
+/// piece in different banks of the cache.
+ACT_HD unsigned place_of(unsigned column) { return column * pieces_per_column + column % 4 * 2; }
 
 struct Float16 {
   using Value = unsigned short;
