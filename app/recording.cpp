@@ -17,9 +17,20 @@ namespace {
 /// measure, and the filter needs what lies beyond its ends.
 constexpr double whitening_context = 32;
 
+/// Returns whether every channel got one.
+bool copy_whitening(std::span<const data::ResultChannel> from, std::span<data::ResultChannel> to) {
+  for (data::ResultChannel& channel : to) {
+    const auto same = std::find_if(from.begin(), from.end(), [&](const auto& one) { return one.name == channel.name; });
+    if (same == from.end() || !same->whitening) return false;
+    channel.whitening = same->whitening;
+  }
+  return true;
+}
+
 }  // namespace
 
-Recording::Recording(const Opener& open, const TransformSettings& settings) {
+Recording::Recording(const Opener& open, const TransformSettings& settings,
+                     std::span<const data::ResultChannel> earlier) {
   auto source = open();
   const data::SourceInfo& about = source->info();
   info_.source = about.name;
@@ -35,8 +46,10 @@ Recording::Recording(const Opener& open, const TransformSettings& settings) {
   const double context = settings.options.whiten ? whitening_context : 0;
   excerpt_.emplace(std::move(source), info_.channels, settings.start - context, end + context);
   if (settings.options.whiten) {
-    measure_noise(settings.options.frequency);
-    if (!spool_) excerpt_.emplace(open(), info_.channels, settings.start - context, end + context);
+    if (!copy_whitening(earlier, info_.channels)) {
+      measure_noise(settings.options.frequency);
+      if (!spool_) excerpt_.emplace(open(), info_.channels, settings.start - context, end + context);
+    }
     for (const data::ResultChannel& channel : info_.channels) {
       filters_.emplace_back(*channel.whitening);
       crops_.emplace_back(channel, settings.start, end, sample_at(settings.start - context, channel.rate));

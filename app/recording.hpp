@@ -19,8 +19,9 @@ class Recording {
  public:
   using Opener = std::function<std::unique_ptr<data::Source>()>;
 
-  /// To whiten, it reads the source through once first. Throws Error naming the file.
-  Recording(const Opener& open, const TransformSettings& settings);
+  /// To whiten, it reads the source through once first, unless an `earlier` result holds every channel's filter.
+  /// Throws Error naming the file.
+  Recording(const Opener& open, const TransformSettings& settings, std::span<const data::ResultChannel> earlier = {});
 
   /// The source's name and format, and the channels less what is known only once they have been read.
   [[nodiscard]] const data::ResultInfo& info() const { return info_; }

@@ -28,7 +28,7 @@ void trace_with_signal(Scene& scene, const data::ResultInfo& info, const std::st
   const TransformSettings settings = settings_for(scene, info);
   std::optional<Recording> recording;
   try {
-    recording.emplace([&] { return open ? open() : data::open_source(path, settings.read); }, settings);
+    recording.emplace([&] { return open ? open() : data::open_source(path, settings.read); }, settings, info.channels);
   } catch (const OptionError&) {
     throw differs();
   }
