@@ -25,7 +25,8 @@ bool mark_electrodes(TableShape& shape, Range rails, Test is_electrode) {
   for (Column& column : shape.columns) {
     std::string name = lowercase(column.name);
     std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
-    if (!is_electrode(name)) continue;
+    const bool holds_text = column.content == Column::Content::words || column.content == Column::Content::clock_times;
+    if (holds_text || !is_electrode(name)) continue;
     mark_electrode(column, rails);
     is_found = true;
   }

@@ -15,7 +15,8 @@ std::vector<std::string> text_seeds() {
   std::string openbci = "%OpenBCI Raw EEG Data\n%Number of channels = 4\n%Sample Rate = 250.0 Hz\n";
   std::string wide = "Fp1";
   for (int i = 0; i < 40; ++i) {
-    muse += fmt::format("{:.3f},{},-1.5,0,0\n", 1.6e9 + (i + i / 4 % 2 * 2 + i / 30 * 24) / 256.0, i % 7);
+    const int late_sample = i + i / 4 % 2 * 2 + i / 30 * 24;
+    muse += fmt::format("{:.3f},{},-1.5,0,0\n", 1.6e9 + late_sample / 256.0, i % 7);
     openbci += fmt::format("{}, 1.5, 2, 3, {}, 12:00:53.{:03}\r\n", i % 16, i % 5, 4 * i);
     wide += fmt::format(" {}e-1", i % 3);
   }
@@ -23,12 +24,10 @@ std::vector<std::string> text_seeds() {
           openbci,
           wide + "\n" + wide,
           "1.5\n-2e3\nNaN\n\n4\n",
-          "\xEF\xBB\xBFTitle;;\r\nZeit "
-          "(ms);\"a\nb\";c\r\nms;\xB5V;mV\r\n0;1,5;1.234,5\r\n4;2,5;#N/A\r\n;;\r\n12;1\r\nTotal;4;5",
-          "# fs: 44.1 kHz\n# time (s)   strain\n0.1 1D+2\n0.2 \xE2\x88\x92"
-          "3\n0.3 4 # note\n0.4 5\n",
-          "Date,x,Elements\n31/12/2023 11:59:59 PM,1\n01/01/2024 12:00:00 AM,,blink\n2024-01-01T01:00:01+01:00,3\n1 "
-          "Jan 2024 0:0:2,4\n",
+          "\uFEFFT;;\r\nZeit (ms);\"a\nb\";c\r\nms;\xB5V;mV\r\n0;1,5;1.234,5\r\n4;2,5;#N/A\r\n;;\r\n12;1\r\nTotal;4",
+          "# fs: 44.1 kHz\n# time (s)   strain\n0.1 1D+2\n0.2 \u22123\n0.3 4 # note\n0.4 5\n",
+          "Date,x,Elements\n31/12/2023 11:59:59 PM,1\n01/01/2024 12:00:00 AM,,blink\n2024-01-01T01:00:01+01:00,3\n",
+          "when,x\n1 Jan 2024 0:0:2,4\n1 Jan 2024 0:0:3,5\n",
           ",0,1\n0,1.5,2.5\n1,1.5,2.5\n3,1.5,2.5\n4,1.5,2.5\n",
           "12,5\n-0,25\n",
           utf16(u"\uFEFFt\t\U0001F600\r\n59:59.5\t1\r\n00:00.0\t2\r\n", false)};

@@ -206,6 +206,7 @@ TEST(Table, Devices) {
       {"%OpenBCI Raw EXG Data\n%Sample Rate = 250 Hz\nSample Index, EXG Channel 0, Accel Channel 0, Other, Timestamp\n"
        "0, 1.5, 0.1, 0, 1557936053329\n1, 2.5, 0.1, 0, 1557936053333\n",
        "EXG Channel 0 [uV]: 1.5 2.5", 250},
+      {"a,AF7,Right AUX\n5,12:00:00,1\n", "a: 5 | Right AUX: 1", 0, "does not advance"},
       {"%OpenBCI\n%Number of channels = 0\n0,1,2,3,4\n", "col1: 1 | col2: 2 | col3: 3 | col4: 4"},
       {"%OpenBCI Raw EEG Data\n%Number of channels = 2\n%Sample Rate = 200.0 Hz\n0, 1, 2, 0.1, 0.2, 0.3, 12:00:53.329\n"
        "1, 3, 4, 0.1, 0.2, 0.3, 12:00:53.334\n",
