@@ -48,7 +48,7 @@ def joined_text(file: Path, number: int) -> str:
     text = file.read_text()
     names = private_names(text) | ({"main"} if re.search(r"^int main\(", text, re.MULTILINE) else set())
     for name in names:
-        text = re.sub(rf"(?<![\w.</])(?<!->)(?<!::){name}\b(?![./]h)", f"{name}_in_{number}", text)
+        text = re.sub(rf"(?<![\w./])(?<!include <)(?<!->)(?<!::){name}\b(?![./]h)", f"{name}_in_{number}", text)
     return text
 
 
