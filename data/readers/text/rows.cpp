@@ -111,7 +111,7 @@ bool RowParser::is_lost_sample(std::string_view line, std::uint64_t number, cons
   }
   const bool is_placed =
       has_stamp && !std::isnan(values_[timing_.counter_column.value_or(timing_.time_column.value_or(0))]);
-  if (odd.unreadable > 0) {
+  if (odd.unreadable > 0 && odd.missing == 0) {
     const auto is_named = [&](std::size_t j) { return lowercase(shape_.columns[j].label) == lowercase(odd.example); };
     const bool is_text = std::any_of(signals_.begin(), signals_.end(), is_named) ||
                          (has_stamp ? !is_placed : odd.fields < values_.size() || words_of(odd.example).size() != 1);
@@ -133,7 +133,10 @@ bool RowParser::is_lost_sample(std::string_view line, std::uint64_t number, cons
 bool RowParser::is_sample(std::string_view line, std::uint64_t number, const Oddities& odd) {
   const bool has_value =
       std::any_of(signals_.begin(), signals_.end(), [&](std::size_t j) { return !std::isnan(values_[j]); });
-  if (odd.has_title || (odd.unreadable > 0 && std::isnan(values_[signals_[0]]) && is_summary(odd.example))) {
+  // skim() counts any row whose first signal starts with a digit, so no such row may be passed over here.
+  const bool is_labelled =
+      odd.unreadable > 0 && !odd.is_malformed && odd.missing == 0 && std::isnan(values_[signals_[0]]);
+  if (odd.has_title || (is_labelled && is_summary(odd.example))) {
     warn("holds no samples and is left out", number, line);
     return false;
   }
