@@ -24,6 +24,21 @@ constexpr int most_windows_in_a_graph = 16;
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using RunnableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
+__global__ void copy_words(unsigned* to, const unsigned* from, std::size_t words) {
+  const std::size_t word = std::size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (word < words) to[word] = from[word];
+}
+
+/// Between pinned and device memory. Handing over to a copy engine takes longer than a kernel needs for a small copy.
+template <class T>
+void transfer(T* to, const T* from, std::size_t count, cudaStream_t stream) {
+  const std::size_t words = count * sizeof(T) / sizeof(unsigned);
+  if (words > 16384) return copy_async(to, from, count, stream);
+  copy_words<<<groups_covering(words, 256), 256, 0, stream>>>(reinterpret_cast<unsigned*>(to),
+                                                              reinterpret_cast<const unsigned*>(from), words);
+  ACT_CUDA_CHECK(cudaGetLastError());
+}
+
 template <class Real>
 class CudaBackend final : public Backend {
  public:
@@ -103,16 +118,16 @@ class CudaBackend final : public Backend {
   void launch_queued() {
     cudaStream_t stream = stream_.get();
     for (const Step step : queued_) {
-      if (step == Step::load) copy_async(inputs_.data(), staged_.data(), upload_bytes_, stream);
+      if (step == Step::load) transfer(inputs_.data(), staged_.data(), upload_bytes_, stream);
       if (step == Step::search) {
         search_->queue(batch_, count_, scratch_.data(), stream);
       } else {
         queue_fit(step, batch_, reinterpret_cast<const WindowInput*>(inputs_.data()), count_, stream);
       }
       if (step == Step::finish)
-        copy_async(read_atoms_.data(), atoms_.data(), std::size_t(count_) * batch_.settings.capacity(), stream);
+        transfer(read_atoms_.data(), atoms_.data(), std::size_t(count_) * batch_.settings.capacity(), stream);
     }
-    copy_async(read_states_.data(), states_.data(), count_, stream);
+    transfer(read_states_.data(), states_.data(), count_, stream);
   }
 
   RunnableGraph record_queued() {

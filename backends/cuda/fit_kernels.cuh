@@ -6,11 +6,9 @@
 
 namespace act::detail {
 
-#ifndef ACT_TEAM
-#define ACT_TEAM 64
-#endif
-/// The team's size fixes the order of every sum, so it must not depend on the batch.
-inline constexpr int fit_threads = ACT_TEAM;
+/// The team's size fixes the order of every sum, so it must not depend on the batch. Fewer threads would
+/// raise the throughput of large batches at the cost of one window's latency.
+inline constexpr int fit_threads = 128;
 
 template <Step step, class Real>
 __global__ void __launch_bounds__(fit_threads, (sizeof(Real) == 4 ? 512 : 256) / fit_threads)

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cuda_fp16.h>
+#include <cuda_pipeline.h>
 
 #include "backends/cuda/steps.cuh"
 #include "backends/cuda/team.cuh"
@@ -20,6 +21,10 @@ inline constexpr int strip_rows = 32;   // a warp's rows: two fragments of A
 inline constexpr int step_length = 16;  // the u of one mma
 inline constexpr int windows_per_block = 4;
 inline constexpr int panels_per_block = 4;
+inline constexpr int filter_threads = windows_per_block * panels_per_block * warp_size;
+inline constexpr int step_size = 4 * warp_size;  // uint4 in one step of a strip, and of a panel
+inline constexpr int stages = 5;                 // steps in shared memory or on their way there
+inline constexpr int filter_shared_bytes = stages * 2 * filter_threads * sizeof(uint4);
 inline constexpr double filter_widths = 3.5;  // the envelope's tail beyond holds 9e-4 of its norm
 inline constexpr float filter_norm = 256;     // residuals are scaled to it, which keeps them in half's normal range
 /// Twice the filter's error: 1e-3 of the norm from rounding both operands, and as much from the envelope's tail.
@@ -46,7 +51,7 @@ struct ProductTables {
   [[nodiscard]] __host__ __device__ int panel_columns() const { return 64 / products; }
   [[nodiscard]] __host__ __device__ int atoms_per_lane() const { return 2 * panel_columns(); }
   /// In uint4: even and odd parts of both row fragments, for each step.
-  [[nodiscard]] __host__ __device__ std::size_t strip_size() const { return std::size_t(steps) * 4 * warp_size; }
+  [[nodiscard]] __host__ __device__ std::size_t strip_size() const { return std::size_t(steps) * step_size; }
 
   /// A lane's atoms run over row fragment, column fragment, result register and sign.
   [[nodiscard]] __device__ std::uint32_t atom(int strip, int panel, int lane, int own) const {
@@ -144,35 +149,58 @@ __device__ __forceinline__ void multiply_add(float (&sum)[4], uint4 a, unsigned 
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
 }
 
-/// A warp multiplies one strip of one window by one panel. A block's warps share both through the L1 cache.
+/// A warp multiplies one strip of one window by one panel. A block's warps share both through shared memory.
 template <int products, class Real>
-__global__ void __launch_bounds__(windows_per_block* panels_per_block* warp_size)
-    filter_products(const WindowState<Real>* states, ProductTables tables, int count, const uint4* parts,
-                    Finalists* finalists) {
+__global__ void __launch_bounds__(filter_threads) filter_products(const WindowState<Real>* states, ProductTables tables,
+                                                                  int count, const uint4* parts, Finalists* finalists) {
   constexpr int fragments = 8 / products;
   const int lane = int(threadIdx.x) % warp_size;
   const int warp = int(threadIdx.x) / warp_size;
-  const int panel = int(blockIdx.x) * panels_per_block + warp % panels_per_block;
-  const int window = int(blockIdx.y) * windows_per_block + warp / panels_per_block;
+  const int first_panel = int(blockIdx.x) * panels_per_block;
+  const int panel = first_panel + warp % panels_per_block;
+  const int group = warp / panels_per_block;
+  const int window = int(blockIdx.y) * windows_per_block + group;
   const int strip = int(blockIdx.z);
-  if (panel >= tables.panels || window >= count || !states[window].needs_search) return;
+  const bool searched = window < count && states[window].needs_search;
+  if (!__syncthreads_or(searched)) return;
 
-  const uint4* a = parts + (std::size_t(window) * tables.strips + strip) * tables.strip_size() + lane;
-  const uint4* b = tables.factors + panel * tables.strip_size() + lane;
+  // Each group of four warps fetches its own window's strip and one of the panels.
+  static_assert(windows_per_block == panels_per_block && panels_per_block * warp_size == step_size);
+  extern __shared__ uint4 staged[];
+  const int place = int(threadIdx.x) % step_size;
+  const uint4* strip_source = parts + (std::size_t(window) * tables.strips + strip) * tables.strip_size() + place;
+  const uint4* panel_source = tables.factors + (first_panel + group) * tables.strip_size() + place;
   const int steps = int(groups_covering(tables.rows[strip * strip_rows].length, step_length));
+  const auto fetch = [&](int step) {
+    uint4* to = staged + step % stages * 2 * filter_threads + threadIdx.x;
+    if (step < steps && searched) __pipeline_memcpy_async(to, strip_source + step * step_size, sizeof(uint4));
+    if (step < steps && first_panel + group < tables.panels) {
+      __pipeline_memcpy_async(to + filter_threads, panel_source + step * step_size, sizeof(uint4));
+    }
+    __pipeline_commit();
+  };
+
+  const bool working = searched && panel < tables.panels;
   float sums[2][8][4] = {};
-#pragma unroll 2
-  for (int step = 0; step < steps; ++step, a += 4 * warp_size, b += 4 * warp_size) {
+  for (int step = 0; step < stages - 1; ++step) fetch(step);
+  for (int step = 0; step < steps; ++step) {
+    __pipeline_wait_prior(stages - 2);
+    __syncthreads();
+    fetch(step + stages - 1);
+    if (!working) continue;
+    const uint4* a = staged + step % stages * 2 * filter_threads + group * step_size + lane;
+    const uint4* b = staged + (step % stages * 2 + 1) * filter_threads + (panel - first_panel) * step_size + lane;
 #pragma unroll
     for (int pair = 0; pair < 8; ++pair) {
-      const uint4 factor = __ldg(b + pair / 2 * warp_size);
+      const uint4 factor = b[pair / 2 * warp_size];
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
-        const uint4 part = __ldg(a + ((takes_odd_part(pair % products) ? 2 : 0) + half) * warp_size);
+        const uint4 part = a[((takes_odd_part(pair % products) ? 2 : 0) + half) * warp_size];
         multiply_add(sums[half][pair], part, pair % 2 == 0 ? factor.x : factor.z, pair % 2 == 0 ? factor.y : factor.w);
       }
     }
   }
+  if (!working) return;
 
   constexpr int atoms = 16 * fragments;
   const float* weights =
@@ -204,10 +232,10 @@ __global__ void __launch_bounds__(windows_per_block* panels_per_block* warp_size
   unsigned long long chosen = 0;
 #pragma unroll
   for (int own = 0; own < atoms; ++own) chosen |= (scores[own] > floor ? 1ULL : 0) << own;
-  for (unsigned place = atomicAdd(&list.count, __popcll(chosen)); chosen != 0 && place < max_finalists;
+  for (unsigned at = atomicAdd(&list.count, __popcll(chosen)); chosen != 0 && at < max_finalists;
        chosen &= chosen - 1) {
     // Each is listed under its lane's best score, which can only keep it in the running longer.
-    list.listed[place++] = make_candidate(top, tables.atom(strip, panel, lane, __ffsll(chosen) - 1));
+    list.listed[at++] = make_candidate(top, tables.atom(strip, panel, lane, __ffsll(chosen) - 1));
   }
 }
 

@@ -66,9 +66,8 @@ class GridSearch final : public DeviceSearch<Real> {
                                                                                    finalists);
         const dim3 blocks(groups_covering(tables_.panels, panels_per_block),
                           groups_covering(windows, windows_per_block), tables_.strips);
-        const auto filter = tables_.products == 2 ? filter_products<2, Real> : filter_products<4, Real>;
-        filter<<<blocks, windows_per_block * panels_per_block * warp_size, 0, stream>>>(batch.states + first, tables_,
-                                                                                        windows, parts, finalists);
+        filter()<<<blocks, filter_threads, filter_shared_bytes, stream>>>(batch.states + first, tables_, windows, parts,
+                                                                          finalists);
       }
       score_exactly<<<dim3(groups_covering(filtered() ? 512 : 4096, windows), windows), scoring_threads, 0, stream>>>(
           batch, dictionary_.limits(), std::uint32_t(dictionary_.size()), first, finalists);
@@ -77,6 +76,9 @@ class GridSearch final : public DeviceSearch<Real> {
   }
 
  private:
+  [[nodiscard]] decltype(&filter_products<2, Real>) filter() const {
+    return tables_.products == 2 ? filter_products<2, Real> : filter_products<4, Real>;
+  }
   [[nodiscard]] bool filtered() const { return tables_.strips > 0; }
   [[nodiscard]] std::size_t parts_per_window() const { return tables_.strips * tables_.strip_size(); }
   [[nodiscard]] std::size_t scratch_per_window() const {
@@ -100,6 +102,7 @@ class GridSearch final : public DeviceSearch<Real> {
     tables_.factors = factors_.data();
     tables_.weights = weights_.data();
 
+    ACT_CUDA_CHECK(cudaFuncSetAttribute(filter(), cudaFuncAttributeMaxDynamicSharedMemorySize, filter_shared_bytes));
     const DeviceArray<float> silence = upload(std::vector<float>(dictionary_.window()));
     fill_factors<<<dim3(tables_.panels, tables_.steps), 4 * warp_size, 0, cudaStreamPerThread>>>(tables_);
     fill_weights<<<dim3(lane_atoms, warp_size), warp_size, 0, cudaStreamPerThread>>>(
