@@ -39,6 +39,9 @@ Bounds<double> shape_limits(const Options& options) {
     const bool whole_band = span >= (options.complex ? 1 : 0.5);
     if (!whole_band && !options.grid) {
       limits.low.width = std::clamp(1 / (pi<double> * span * (from_zero ? 2 : 1)), narrowest_width, window / 4);
+      // So would one that sweeps across the band and on.
+      if (!options.chirp) limits.sweep = std::max(span, 1 / window) / 2;
+      limits.longest = window / 2;
     }
   }
   if (const auto& width = options.width) {
@@ -62,13 +65,15 @@ FitSettings<Real> fit_settings(const Options& options) {
   settings.noise_high = static_cast<Real>(options.whiten ? bounds.high.frequency : 0.5);
   open_band_edges(options, bounds);
   bounds.low.time = bounds.high.time = -0.5;
-  settings.bounds = {bounds.low.as<Real>(), bounds.high.as<Real>()};
+  settings.bounds = {bounds.low.as<Real>(), bounds.high.as<Real>(), static_cast<Real>(bounds.sweep),
+                     static_cast<Real>(bounds.longest)};
   settings.target_ratio = static_cast<Real>(options.snr ? std::pow(10, -*options.snr / 10) : -1);
   settings.reuse_ratio = static_cast<Real>(options.refine == Refine::off ? 0 : thorough ? 0.9 : 0.5);
   settings.kept_share = thorough ? Real(0.25) : options.refine == Refine::off ? 1 : settings.reuse_ratio;
   settings.window = static_cast<int>(options.window);
   settings.order = options.order;
   settings.starts = thorough ? 3 : 1;
+  settings.refit_passes = options.effort == Effort::fast ? 1 : 3;
   settings.refine = options.refine;
   settings.complex = options.complex;
   settings.zero_phase = options.phase == Phase::zero;

@@ -88,7 +88,8 @@ class InverseHessian {
 template <class Real, class Team>
 ACT_HD Climbed<Real> climb(const Team& team, const Residual<Real>& residual, const ClimbRequest<Real>& request) {
   using Hessian = InverseHessian<Real>;
-  constexpr Real tolerance = Real(2e-5);  // of the energy that the atom leaves
+  // Of the energy that the atom leaves: in noise, a twentieth of one sample's variance.
+  const Real tolerance = Real(0.05) / Real(larger(residual.length, 512));
   const Frame<Real> frame{request.start};
   Climbed<Real> best{};
   Hessian hessian;

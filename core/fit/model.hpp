@@ -43,10 +43,23 @@ template <class Real>
 struct Bounds {
   Shape<Real> low;
   Shape<Real> high;
+  Real sweep = 0;    ///< the most that the frequency may change over one width; 0 for no limit
+  Real longest = 0;  ///< wider atoms, which the window cuts short, count as this wide
+
+  /// The same bounds, with the limit on sweep turned into one on the chirp of atoms this wide.
+  [[nodiscard]] ACT_HD Bounds at_width(Real width) const {
+    Bounds fixed{low, high};
+    if (sweep > 0) {
+      fixed.high.chirp = smaller(high.chirp, sweep / smaller(clamped(width, low.width, high.width), longest));
+      fixed.low.chirp = -fixed.high.chirp;
+    }
+    return fixed;
+  }
 
   [[nodiscard]] ACT_HD Shape<Real> clamp(const Shape<Real>& shape) const {
+    const Bounds fixed = at_width(shape.width);
     return {clamped(shape.time, low.time, high.time), clamped(shape.frequency, low.frequency, high.frequency),
-            clamped(shape.width, low.width, high.width), clamped(shape.chirp, low.chirp, high.chirp)};
+            clamped(shape.width, low.width, high.width), clamped(shape.chirp, fixed.low.chirp, fixed.high.chirp)};
   }
 
   [[nodiscard]] ACT_HD bool contain(const Shape<Real>& shape) const {
@@ -107,8 +120,9 @@ struct FitSettings {
   Real kept_share;    ///< candidates below this share of a search's best are never looked at
   int window;
   int order;
-  int extra_atoms;  ///< how far past the order to go before pruning
-  int starts;       ///< candidates refined for each atom
+  int extra_atoms;   ///< how far past the order to go before pruning
+  int starts;        ///< candidates refined for each atom
+  int refit_passes;  ///< the most after each new atom
   Refine refine;
   bool complex;
   bool zero_phase;

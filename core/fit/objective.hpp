@@ -109,7 +109,8 @@ ACT_HD bool blocked(const Bounds<Real>& bounds, const Shape<Real>& shape, int mo
   const auto pick = [move](const Shape<Real>& s) {
     return move == 0 ? s.time : move == 1 ? s.frequency : move == 2 ? s.width : s.chirp;
   };
-  return direction > 0 ? pick(shape) >= pick(bounds.high) : pick(shape) <= pick(bounds.low);
+  const Bounds<Real> fixed = move == 3 ? bounds.at_width(shape.width) : bounds;
+  return direction > 0 ? pick(shape) >= pick(fixed.high) : pick(shape) <= pick(fixed.low);
 }
 
 }  // namespace act::detail

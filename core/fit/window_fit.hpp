@@ -137,8 +137,7 @@ class WindowFit {
 
  private:
   static constexpr int first_steps = 50;
-  static constexpr int refit_steps = 3;
-  static constexpr int final_passes = 2;
+  static constexpr int refit_steps = 6;
   /// In coloured noise an event may be weaker than several of the noise's own atoms, so one miss ends nothing.
   static constexpr int patience = 6;
 
@@ -181,18 +180,32 @@ class WindowFit {
     for (int k = 0; k < 5; ++k) atom.envelope[k] = top.sums.envelope[k];
   }
 
-  /// A few BFGS steps on each of the first `count` atoms; with a focus, only on those that overlap it.
-  ACT_HD void refit_each(int count, const Shape<Real>* focus) {
+  /// Passes of a few BFGS steps on each atom, while they take at least `worthwhile` of the residual's energy in 512
+  /// samples. With a focus, which is the newest atom, only on those that overlap it.
+  ACT_HD void refit_each(int passes, Real worthwhile, const Shape<Real>* focus) {
+    const Real enough = worthwhile * smaller(512 / Real(residual_.length), Real(1));
     ACT_KEEP_LOOP
-    for (int i = 0; i < count; ++i) {
-      Component<Real> atom = atoms_[i];
-      if (focus != nullptr && !disturbs(*focus, atom.shape)) continue;
-      team_.add(residual_, atom.shape, atom.amplitude);
-      improve(atom, energy_ + atom.energy, refit_steps);
-      team_.add(residual_, atom.shape, -atom.amplitude);
-      publish(team_, atoms_[i], atom);
+    for (int pass = 0; pass < passes; ++pass) {
+      const Real before = energy_;
+      ACT_KEEP_LOOP
+      for (int i = 0; i < count_; ++i) {
+        if (focus != nullptr && !disturbs(*focus, atoms_[i].shape)) continue;
+        // The newest atom is at its best already, unless the others have moved.
+        const bool newest = focus != nullptr && i == count_ - 1;
+        if (newest && before - energy_of(team_, residual_) < enough * before) break;
+        refit(i);
+      }
+      energy_ = energy_of(team_, residual_);
+      if (before - energy_ < enough * before) break;
     }
-    energy_ = energy_of(team_, residual_);
+  }
+
+  ACT_HD void refit(int i) {
+    Component<Real> atom = atoms_[i];
+    team_.add(residual_, atom.shape, atom.amplitude);
+    improve(atom, energy_ + atom.energy, refit_steps);
+    team_.add(residual_, atom.shape, -atom.amplitude);
+    publish(team_, atoms_[i], atom);
   }
 
   [[nodiscard]] ACT_HD bool disturbs(Shape<Real> a, Shape<Real> b) const {
@@ -202,7 +215,7 @@ class WindowFit {
     b.width = smaller(b.width, widest);
     const Real direct = overlap(a, b);
     const Real mirrored = settings_.complex ? 0 : overlap(a, Shape<Real>{b.time, -b.frequency, b.width, -b.chirp});
-    return direct + mirrored > Real(1e-4);
+    return direct + mirrored > Real(1e-6);
   }
 
   ACT_HD void refit_jointly(const Shape<Real>& focus, int steps, Real tolerance) {
@@ -214,12 +227,11 @@ class WindowFit {
   ACT_HD void refit_around(const Shape<Real>& newest) {
     if (count_ == 1) return;
     if (settings_.fit_all_at_once) return refit_jointly(newest, 25, Real(1e-3));
-    refit_each(count_ - 1, &newest);
+    refit_each(settings_.refit_passes, Real(0.03), &newest);
   }
 
   ACT_HD void polish() {
-    ACT_KEEP_LOOP
-    for (int pass = 0; pass < final_passes; ++pass) refit_each(count_, nullptr);
+    refit_each(2 * settings_.refit_passes + 2, Real(0.004), nullptr);
     if (!settings_.fit_all_at_once) return;
     for (int i = 0; i<count_; i += count_> max_joint_atoms ? max_joint_atoms / 2 : count_) {
       refit_jointly(Shape<Real>(atoms_[i].shape), 60, Real(2e-5));

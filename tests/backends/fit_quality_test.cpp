@@ -258,6 +258,15 @@ TEST_P(FitQuality, RateAndScaleLeaveThePhysicalAtomsAlone) {
   }
 }
 
+TEST_P(FitQuality, AtomsLimitedToABandStayNearIt) {
+  Options options = plain();
+  options.frequency = {8, 13};
+  for (const Atom& atom : transform(pink_noise(512 * 10, 3), options).atoms) {
+    EXPECT_LE(std::abs(atom.chirp) * std::min(atom.width, 1.0), 2.501);
+    EXPECT_LE(1 / (two_pi * atom.width), 2.501);
+  }
+}
+
 TEST_P(FitQuality, LongWindows) {
   for (const std::size_t window : {5120, 65536}) {
     const double seconds = static_cast<double>(window) / 256;

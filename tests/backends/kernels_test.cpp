@@ -1,0 +1,128 @@
+// The fit's arithmetic against its judges: finite differences, plain loops and LBFGS++.
+#include <hwy/targets.h>
+
+#include "backends/blas/lbfgspp_climb.hpp"
+#include "backends/cpu/vector_kernels.hpp"
+#include "tests/support/signals.hpp"
+
+namespace act::detail {
+namespace {
+
+constexpr int length = 301;
+const Shape<double> shapes[] = {
+    {140.3, 0.11, 25, 4e-4}, {5.2, 0.004, 60, -1e-5}, {290, 0.48, 1.3, 0.02}, {100, 0.3, 4000, 0}};
+const Bounds<double> wide_bounds{{0, -1, 0.2, -0.5}, {length, 1, 1e5, 0.5}};
+
+template <class Real>
+struct NoisyWindow {
+  explicit NoisyWindow(bool complex, double deviation = 0.3) {
+    for (const double value : test::with_noise(test::Samples(length), deviation, 1))
+      re.push_back(static_cast<Real>(value));
+    im.assign(re.rbegin(), re.rend());
+    re.resize(length + residual_padding);
+    im.resize(length + residual_padding);
+    residual = {re.data(), complex ? im.data() : nullptr, length};
+  }
+
+  std::vector<Real> re, im;
+  Residual<Real> residual{};
+};
+
+TEST(Objective, GradientMatchesFiniteDifferences) {
+  const HostKernels<double> plain = plain_kernels<double>();
+  for (int variant = 0; variant < 4; ++variant) {
+    const Objective<double> objective{1e-3, variant / 2 == 1, variant % 2 == 1};
+    const NoisyWindow<double> window(objective.complex);
+    for (const Shape<double>& shape : shapes) {
+      const Frame<double> frame{{0, 0, shape.width * 1.3, shape.chirp * 0.5}};
+      const Sums<double> sums = plain.sums(window.residual, shape);
+      double gradient[4];
+      objective.gradient(sums, shape, objective.value(sums).amplitude, gradient);
+      frame.adopt(shape, gradient);
+      for (int move = 0; move < 4; ++move) {
+        const auto gain_at = [&](double distance) {
+          double step[4] = {};
+          step[move] = distance;
+          return objective.value(plain.sums(window.residual, frame.moved(shape, step))).gain;
+        };
+        EXPECT_NEAR(gradient[move], (gain_at(1e-7) - gain_at(-1e-7)) / 2e-7, 1e-5 * std::abs(gradient[move]) + 1e-6)
+            << "variant " << variant << ", move " << move << ", width " << shape.width;
+      }
+    }
+  }
+}
+
+TEST(Model, OverlapMatchesTheSum) {
+  const Shape<double> a{140, 0.11, 12, 4e-4}, b{152, 0.12, 20, -9e-4};
+  NoisyWindow<double> window(true, 1e-300);
+  const HostKernels<double> plain = plain_kernels<double>();
+  plain.add(window.residual, a, {1, 0});
+  const Sums<double> sums = plain.sums(window.residual, b);
+  EXPECT_NEAR(overlap(a, b), norm(sums.signal[0]) / sums.envelope[0] / plain.sums(window.residual, a).envelope[0],
+              1e-9);
+}
+
+TEST(Bfgs, ClimbsAsHighAsLbfgspp) {
+  const HostKernels<double> plain = plain_kernels<double>();
+  const HostTeam<double> team{{}, &plain};
+  for (const Shape<double>& truth : {shapes[0], Shape<double>{30, 0.05, 50, 1e-4}, Shape<double>{200, 0.3, 4, -0.01}}) {
+    const NoisyWindow<double> window(false, 0.1);
+    plain.add(window.residual, truth, {1, 0.7});
+    const double energy = energy_of(team, window.residual);
+    const ClimbRequest<double> request{
+        {1e-4, false, false}, wide_bounds, Frame<double>{truth}.moved(truth, {0.5, -0.5, 0.3, 0.6}), energy, 50};
+    const double ours = request.objective.value(climb(team, window.residual, request).sums).gain;
+    const double theirs = request.objective.value(lbfgspp_climb(team, window.residual, request).sums).gain;
+    EXPECT_NEAR(ours, theirs, 1e-3 * (energy - theirs));
+    EXPECT_LT(energy - ours, 1.2 * length * 0.01);
+  }
+}
+
+template <class Real>
+void expect_vector_kernels_match_plain_ones(bool complex) {
+  const HostKernels<Real> plain = plain_kernels<Real>(), vector = vector_kernels<Real>();
+  const double tolerance = 3000 * epsilon<Real>;
+  for (const Shape<double>& exact : shapes) {
+    const Shape<Real> shape = exact.as<Real>();
+    const NoisyWindow<Real> expected(complex), found(complex);
+    plain.add(expected.residual, shape, {1, -2});
+    vector.add(found.residual, shape, {1, -2});
+    for (std::size_t n = 0; n < found.re.size(); ++n) {
+      ASSERT_NEAR(found.re[n], expected.re[n], tolerance);
+      ASSERT_NEAR(found.im[n], expected.im[n], tolerance);
+    }
+    const Sums<Real> a = vector.sums(found.residual, shape), b = plain.sums(found.residual, shape);
+    for (int k = 0; k < 5; ++k) {
+      EXPECT_NEAR(a.envelope[k], b.envelope[k], tolerance * b.envelope[0]);
+      EXPECT_LE(std::sqrt(norm(a.signal[k % 3] - b.signal[k % 3]) + norm(a.mirror[k % 3] - b.mirror[k % 3])),
+                tolerance * b.envelope[0]);
+    }
+    EXPECT_NEAR(vector.dot(&found.re[3], found.im.data(), 77), plain.dot(&found.re[3], found.im.data(), 77), tolerance);
+  }
+}
+
+TEST(VectorKernels, EveryInstructionSetMatchesThePlainLoopsAndFindsTheSameAtoms) {
+  const test::Samples signal = test::random_signal(2, 3);
+  Options automatic;
+  automatic.rate = 256;
+  automatic.backend = "cpu";
+  automatic.refine = Refine::off;
+  automatic.order = 3;
+  Options grid = automatic;
+  grid.grid = Grid::parse("tc=0:511:24,fc=10:110:2,logdt=-3:-1:1,c=-10:10:5");
+  const double expected[] = {transform(signal, automatic).snr(), transform(signal, grid).snr()};
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    SCOPED_TRACE(vector_instruction_set());
+    for (const bool complex : {false, true}) {
+      expect_vector_kernels_match_plain_ones<float>(complex);
+      expect_vector_kernels_match_plain_ones<double>(complex);
+    }
+    EXPECT_NEAR(transform(signal, automatic).snr(), expected[0], 1e-3);
+    EXPECT_NEAR(transform(signal, grid).snr(), expected[1], 1e-3);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace
+}  // namespace act::detail
