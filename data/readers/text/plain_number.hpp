@@ -36,8 +36,9 @@ inline const char* scan_short_decimal(const char* at, const char* end, char mark
 }
 
 /// Takes the next field if it is such a number. `is_long` remembers that a column needs the general way.
-inline bool take_plain(Fields& fields, char decimal, char& is_long, double& value) {
-  const char mark = decimal == ',' ? ',' : '.';
+inline bool take_plain(Fields& fields, const Dialect& dialect, char& is_long, double& value) {
+  // Where commas part the fields, a decimal comma stands only within quotes; no line holds a line feed.
+  const char mark = dialect.decimal != ',' ? '.' : dialect.delimiter == ',' ? '\n' : ',';
   return fields.is_at_digits() && fields.take([&](const char* first, const char* end) {
     if (const char* stop = is_long != 0 ? nullptr : scan_short_decimal(first, end, mark, value)) return stop;
     is_long = 1;

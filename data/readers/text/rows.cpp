@@ -80,7 +80,7 @@ RowParser::Oddities RowParser::read_fields(std::string_view line, std::uint64_t 
   Fields fields(line, shape_.dialect);
   const std::size_t clock = has_clock_times_ ? timing_.time_column.value_or(0) : values_.size();
   for (; !fields.is_done() && odd.fields < values_.size(); ++odd.fields) {
-    if (odd.fields != clock && take_plain(fields, shape_.dialect.decimal, is_long_[odd.fields], values_[odd.fields])) {
+    if (odd.fields != clock && take_plain(fields, shape_.dialect, is_long_[odd.fields], values_[odd.fields])) {
       ++odd.plain;
     } else {
       read_odd_field(fields.next(), odd);
@@ -178,7 +178,7 @@ void RowParser::advance_stamp() {
 bool RowParser::read_plain(std::string_view line) {
   Fields fields(line, shape_.dialect);
   for (std::size_t j = 0; j < values_.size(); ++j) {
-    if (!take_plain(fields, shape_.dialect.decimal, is_long_[j], values_[j])) return false;
+    if (!take_plain(fields, shape_.dialect, is_long_[j], values_[j])) return false;
   }
   return fields.is_done();
 }
@@ -194,7 +194,7 @@ bool RowParser::skim(std::string_view line) {
       if (!time) return false;
       values_[j] = stopwatch_.seconds_at(*time);
     } else if (j == timing_.time_column || j == timing_.counter_column) {
-      if (!take_plain(fields, shape_.dialect.decimal, is_long_[j], values_[j])) return false;
+      if (!take_plain(fields, shape_.dialect, is_long_[j], values_[j])) return false;
     } else if (j < last) {
       fields.next();
     }
