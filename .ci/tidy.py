@@ -6,17 +6,19 @@ a file that draws any complaint, which may be no more than a name shared with it
 
 import argparse
 import json
+import math
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FILES_AT_ONCE = 24
-COMPLAINT = re.compile(r"^(\S+?):(\d+):\d+: (?:fatal error|error|warning): ", re.MULTILINE)
+FILES_AT_ONCE = 32
+COMPLAINT = re.compile(r"^(?=\S+:\d+:\d+: (?:fatal error|error|warning): )", re.MULTILINE)
 # In formatted code, what is declared outside any class or function starts in the first column.
 DECLARATION = re.compile(
     r"^(?!namespace|template|TEST|INSTANTIATE)[a-zA-Z\[][^=({\n]*?[ *&](\w+)(?: final)?(?: [=:{]|[({;])", re.MULTILINE
@@ -27,7 +29,11 @@ def compiler_flags(build: Path) -> list[str]:
     """Every include folder and macro of the build, so that files outside it can be checked too."""
     flags = {"-DACT_FUZZ_FAMILY": ['-DACT_FUZZ_FAMILY="text"']}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"]) if entry["file"].endswith(".cpp") else []
+        words = (
+            shlex.split(entry["command"])
+            if entry["file"].endswith(".cpp") and "nanobind/src" not in entry["file"]
+            else []
+        )
         for word, following in zip(words, words[1:], strict=False):
             if word == "-isystem":
                 flags.setdefault(following, [word, following])
@@ -43,20 +49,30 @@ def private_names(text: str) -> set[str]:
     return set(DECLARATION.findall(hidden))
 
 
-def joined_text(file: Path, number: int) -> str:
-    """The file, with the names that are its own made different from those of any other."""
-    text = file.read_text()
-    names = private_names(text) | ({"main"} if re.search(r"^int main\(", text, re.MULTILINE) else set())
-    for name in names:
-        text = re.sub(rf"(?<![\w./])(?<!include <)(?<!->)(?<!::){name}\b(?![./]h)", f"{name}_in_{number}", text)
-    return text
+def joinable_texts(group: list[Path]) -> list[str]:
+    """The files, with the names that are their own made different where they might clash."""
+    texts = [file.read_text() for file in group]
+    owned = [private_names(text) | set(re.findall(r"^int (main)\(", text, re.MULTILINE)) for text in texts]
+    uses = Counter(name for names in owned for name in names)
+    for number, names in enumerate(owned):
+        for name in (name for name in names if uses[name] > 1 or name[0].isupper()):
+            pattern = rf"(?<![\w./])(?<!->)(?<!::){name}\b(?!\.h|/|>$)"
+            texts[number] = re.sub(pattern, f"{name}_in_{number}", texts[number], flags=re.MULTILINE)
+    return texts
 
 
 def make_groups(files: list[Path]) -> list[list[Path]]:
-    # Highway has a file include itself once for each instruction set.
-    alone = [file for file in files if "HWY_TARGET_INCLUDE" in file.read_text()]
-    rest = sorted(set(files) - set(alone))
-    return [rest[i : i + FILES_AT_ONCE] for i in range(0, len(rest), FILES_AT_ONCE)] + [[file] for file in alone]
+    """Neighbours share their headers. The largest groups come first, so that no job is left to run alone."""
+    families: dict[Path | str, list[Path]] = defaultdict(list)
+    for file in sorted(files):
+        # Highway has a file include itself once for each instruction set.
+        alone = "HWY_TARGET_INCLUDE" in file.read_text()
+        families[file if alone else "readers" if file.is_relative_to("data/readers") else file.parts[0]].append(file)
+    groups = []
+    for family in families.values():
+        size = math.ceil(len(family) / math.ceil(len(family) / FILES_AT_ONCE))
+        groups += [family[first : first + size] for first in range(0, len(family), size)]
+    return sorted(groups, key=len, reverse=True)
 
 
 def tidy(file: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
@@ -64,26 +80,28 @@ def tidy(file: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
 
 
-def suspects(group: list[Path], flags: list[str]) -> list[Path]:
-    """The files that must be checked alone."""
+def sift(group: list[Path], flags: list[str]) -> tuple[list[Path], list[str]]:
+    """The files that must be checked alone, and the faults in the project's headers."""
     if len(group) == 1:
-        return group
-    texts = [joined_text(file, number) for number, file in enumerate(group)]
+        return group, []
+    texts = joinable_texts(group)
     owners = [file for file, text in zip(group, texts, strict=True) for _ in range(text.count("\n"))]
     with tempfile.TemporaryDirectory() as folder:
         joined = Path(folder, "joined.cpp")
         joined.write_text("".join(texts))
         run = tidy(joined, flags)
-    if run.returncode == 0:
-        return []
-    complaints = COMPLAINT.findall(run.stdout)
-    if not complaints or "fatal error" in run.stdout:
-        return group
-    if any(path != str(joined) for path, _ in complaints):
-        # Any of the files may have brought in that header.
-        half = len(group) // 2
-        return suspects(group[:half], flags) + suspects(group[half:], flags)
-    return sorted({owners[int(line) - 1] for _, line in complaints})
+    suspects: set[Path] = set()
+    faults = []
+    complaints = [text for text in COMPLAINT.split(run.stdout) if COMPLAINT.match(text)]
+    for complaint in complaints:
+        lines = re.findall(rf"^{re.escape(str(joined))}:(\d+):", complaint, re.MULTILINE)
+        if "[clang-diagnostic-" not in complaint and not complaint.startswith(str(joined)):
+            faults.append(complaint)
+        elif lines and "file not found" not in complaint:
+            suspects.update(owners[int(line) - 1] for line in lines)
+        else:
+            return group, []
+    return (group if run.returncode != 0 and not complaints else sorted(suspects)), faults
 
 
 def main() -> int:
@@ -94,14 +112,13 @@ def main() -> int:
     arguments = parser.parse_args()
     flags = compiler_flags(arguments.build)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        found = pool.map(lambda group: suspects(group, flags), make_groups(arguments.files))
-        alone = [file for files in found for file in files]
-        failures = [run for run in pool.map(lambda file: tidy(file.resolve(), flags), alone) if run.returncode != 0]
-    for run in failures:
-        print(run.stdout)
-    print(f"clang-tidy: {len(failures)} of {len(arguments.files)} files have faults")
-    print("Checked alone:", *alone)
-    return 1 if failures else 0
+        sifted = list(pool.map(lambda group: sift(group, flags), make_groups(arguments.files)))
+        alone = [file for files, _ in sifted for file in files]
+        runs = list(pool.map(lambda file: tidy(file.resolve(), flags), alone))
+    faults = {fault for _, found in sifted for fault in found} | {run.stdout for run in runs if run.returncode != 0}
+    print(*sorted(faults), sep="\n")
+    print(f"clang-tidy: {len(faults)} faults in {len(arguments.files)} files; checked alone:", *alone)
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":
