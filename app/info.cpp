@@ -29,7 +29,7 @@ SharedGaps shared_gaps(const SourceInfo& info, const Overviews& overviews) {
     const auto place = [&](std::uint64_t at) {
       return static_cast<double>(at) / (channel.rate > 0 ? channel.rate : 1);
     };
-    for (const data::Gap& gap : overviews[i].gaps)
+    for (const data::MissingRun& gap : overviews[i].gaps)
       gaps[{place(gap.start), place(gap.start + gap.length)}].push_back(channel.name);
   }
   return gaps;

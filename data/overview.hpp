@@ -5,7 +5,7 @@
 
 namespace act::data {
 
-struct Gap {
+struct MissingRun {
   std::uint64_t start = 0;  ///< in samples
   std::uint64_t length = 0;
 };
@@ -18,7 +18,7 @@ struct ChannelOverview {
   double mean = 0;  ///< NaN without samples
   double rms = 0;   ///< about zero, not about the mean
   std::uint64_t gap_count = 0;
-  std::vector<Gap> gaps;  ///< the first ones
+  std::vector<MissingRun> gaps;  ///< the first ones
 };
 
 /// Reads every channel to its end.

@@ -207,7 +207,7 @@ def batch(
 ) -> list[Outcome]:
     """Writes in `folder` what `act batch` does. A file that fails is an Outcome with an error, not an exception.
 
-    `scheduler` is an address, the Path of a scheduler file, a cluster or a Client; without one a local cluster is started.
+    `scheduler` is an address, the Path of a scheduler file, a cluster or a Client. By default a local cluster starts.
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     run, items, _ = prepare(paths, folder, to_flags(options), redo, pages)

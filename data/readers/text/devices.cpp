@@ -13,7 +13,7 @@ constexpr Range muse_rails{-999.9, 999.5};
 constexpr Range mind_monitor_rails{0.01, 1682.8};
 constexpr Range cyton_rails{-187499, 187499};
 
-void mark_electrode(Column& column, Range rails) {
+void mark_electrode(TextColumn& column, Range rails) {
   column.is_signal = true;
   column.unit = "uV";
   column.rails = rails;
@@ -22,10 +22,11 @@ void mark_electrode(Column& column, Range rails) {
 template <class Test>
 bool mark_electrodes(TableShape& shape, Range rails, Test is_electrode) {
   bool is_found = false;
-  for (Column& column : shape.columns) {
+  for (TextColumn& column : shape.columns) {
     std::string name = lowercase(column.name);
     std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
-    const bool holds_text = column.content == Column::Content::words || column.content == Column::Content::clock_times;
+    const bool holds_text =
+        column.content == TextColumn::Content::words || column.content == TextColumn::Content::clock_times;
     if (holds_text || !is_electrode(name)) continue;
     mark_electrode(column, rails);
     is_found = true;
@@ -35,7 +36,7 @@ bool mark_electrodes(TableShape& shape, Range rails, Test is_electrode) {
 
 bool has_column(const TableShape& shape, std::string_view letters) {
   return std::any_of(shape.columns.begin(), shape.columns.end(),
-                     [&](const Column& column) { return letters_of(column.name) == letters; });
+                     [&](const TextColumn& column) { return letters_of(column.name) == letters; });
 }
 
 /// The older layout names nothing: a counter, the electrodes, three accelerometers, then perhaps the time.
@@ -46,10 +47,11 @@ bool recognise_older_openbci(TableShape& shape, std::span<const std::string> abo
   double count = shape.columns.size() >= 20 ? 16 : shape.columns.size() >= 12 ? 8 : 4;
   for (const std::string& line : above) count = channel_count_stated_in(line).value_or(count);
   for (std::size_t j = 1; j < shape.columns.size() && static_cast<double>(j) <= count; ++j) {
-    if (shape.columns[j].content == Column::Content::numbers) mark_electrode(shape.columns[j], cyton_rails);
+    if (shape.columns[j].content == TextColumn::Content::numbers) mark_electrode(shape.columns[j], cyton_rails);
   }
   shape.columns[0].name = "Sample Index";
-  return std::any_of(shape.columns.begin(), shape.columns.end(), [](const Column& column) { return column.is_signal; });
+  return std::any_of(shape.columns.begin(), shape.columns.end(),
+                     [](const TextColumn& column) { return column.is_signal; });
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ bool are_units(const Names& names) {
   return 2 * static_cast<std::size_t>(count) > names.size();
 }
 
-void name_column(Column& column, const std::string& label) {
+void name_column(TextColumn& column, const std::string& label) {
   column.label = column.name = label;
   const std::size_t open = label.find_last_of("([");
   if (open == npos || open == 0) return;

@@ -14,7 +14,7 @@
 namespace act::data {
 namespace {
 
-using Content = Column::Content;
+using Content = TextColumn::Content;
 
 std::string title_of(const TableShape& shape, std::size_t j) {
   return shape.columns[j].label.empty() ? fmt::format("column {}", j + 1) : "column " + excerpt(shape.columns[j].label);
@@ -22,7 +22,7 @@ std::string title_of(const TableShape& shape, std::size_t j) {
 
 std::size_t named_column(const TableShape& shape, const std::string& wanted) {
   for (std::size_t j = 0; j < shape.columns.size(); ++j) {
-    const Column& column = shape.columns[j];
+    const TextColumn& column = shape.columns[j];
     if (is_one_of(lowercase(wanted), {lowercase(column.name), lowercase(column.label), std::to_string(j + 1)}))
       return j;
   }
@@ -56,7 +56,7 @@ class RoleFinder {
 
   Timing find() {
     const bool is_device = shape_.is_from_device = recognise_device(shape_, head_);
-    for (const Column& column : shape_.columns) {
+    for (const TextColumn& column : shape_.columns) {
       roles_.push_back(column.content == Content::clock_times ? Role::time
                        : column.name == "#"                   ? Role::index
                                                               : role_of(column.name));
@@ -94,7 +94,7 @@ class RoleFinder {
 
   /// A first column that only ever counts up is the index or the time, whatever it is called.
   void guess_first_column() {
-    const auto holds_numbers = [](const Column& column) { return column.content == Content::numbers; };
+    const auto holds_numbers = [](const TextColumn& column) { return column.content == Content::numbers; };
     const auto first = std::find_if(shape_.columns.begin(), shape_.columns.end(), holds_numbers);
     if (std::count_if(first, shape_.columns.end(), holds_numbers) < 2) return;
     const auto j = static_cast<std::size_t>(first - shape_.columns.begin());

@@ -33,10 +33,10 @@ RowParser::RowParser(const TableShape& shape, const Timing& timing, const ReadOp
       values_(shape.columns.size()),
       is_long_(shape.columns.size()),
       has_clock_times_(timing.time_column &&
-                       shape.columns[*timing.time_column].content == Column::Content::clock_times) {
+                       shape.columns[*timing.time_column].content == TextColumn::Content::clock_times) {
   for (std::size_t j = 0; j < shape.columns.size(); ++j) {
     if (shape.columns[j].is_signal) signals_.push_back(j);
-    if (shape.columns[j].content != Column::Content::nothing) whole_fields_ = j + 1;
+    if (shape.columns[j].content != TextColumn::Content::nothing) whole_fields_ = j + 1;
   }
   // The last signal is whole if anything follows it.
   whole_fields_ = std::min(whole_fields_, signals_.back() + 2);
@@ -49,7 +49,7 @@ void RowParser::warn(const char* trouble, std::uint64_t number, std::string_view
 
 void RowParser::read_odd_field(std::string_view field, Oddities& odd) {
   const std::size_t j = odd.fields;
-  const Column& column = shape_.columns[j];
+  const TextColumn& column = shape_.columns[j];
   const bool is_time = j == timing_.time_column;
   if (is_time && has_clock_times_) {
     if (const auto time = ClockTime::parse(field)) {
@@ -58,7 +58,7 @@ void RowParser::read_odd_field(std::string_view field, Oddities& odd) {
     }
   }
   values_[j] = not_a_number;
-  if (column.content == Column::Content::clock_times && !is_time) return;
+  if (column.content == TextColumn::Content::clock_times && !is_time) return;
   const Cell cell = Cell::parse(field, shape_.dialect);
   if (!is_time || !has_clock_times_) values_[j] = cell.value;
   if (cell.kind == Cell::Kind::missing && column.is_signal) ++odd.missing;

@@ -15,7 +15,7 @@
 namespace act::data {
 namespace {
 
-using Content = Column::Content;
+using Content = TextColumn::Content;
 
 Content content_of(std::string_view field, const Dialect& dialect) {
   const Cell::Kind kind = Cell::parse(field, dialect).kind;
@@ -27,7 +27,7 @@ Content content_of(std::string_view field, const Dialect& dialect) {
 bool is_value(Content content) { return content == Content::numbers || content == Content::clock_times; }
 
 /// What each column mostly holds, in a sample of the lines that hold a value.
-std::vector<Column> survey_columns(std::span<const std::string> lines, const Dialect& dialect) {
+std::vector<TextColumn> survey_columns(std::span<const std::string> lines, const Dialect& dialect) {
   std::vector<std::array<std::size_t, 4>> counts;
   std::vector<std::size_t> widths;
   for (std::size_t i = 0; i < lines.size(); i += lines.size() / 256 + 1) {
@@ -48,7 +48,7 @@ std::vector<Column> survey_columns(std::span<const std::string> lines, const Dia
   if (widths.empty()) return {};
   // A stray value to the right of the table does not make a column.
   std::sort(widths.rbegin(), widths.rend());
-  std::vector<Column> columns(widths[widths.size() / 4]);
+  std::vector<TextColumn> columns(widths[widths.size() / 4]);
   for (std::size_t j = 0; j < columns.size(); ++j) {
     const auto most = std::max_element(counts[j].begin() + 1, counts[j].end());
     if (20 * *most > widths.size()) columns[j].content = static_cast<Content>(most - counts[j].begin());
@@ -58,7 +58,7 @@ std::vector<Column> survey_columns(std::span<const std::string> lines, const Dia
 
 enum class LineKind { other, short_row, row };
 
-LineKind kind_of(std::string_view line, const std::vector<Column>& columns, const Dialect& dialect) {
+LineKind kind_of(std::string_view line, const std::vector<TextColumn>& columns, const Dialect& dialect) {
   if (is_comment(line)) return LineKind::other;
   const auto fields = split_fields(line, dialect);
   std::size_t fitting = 0;

@@ -9,7 +9,7 @@
 
 namespace act::data {
 
-struct Column {
+struct TextColumn {
   enum class Content { nothing, numbers, clock_times, words };
 
   Content content = Content::nothing;
@@ -23,7 +23,7 @@ struct Column {
 struct TableShape {
   Dialect dialect;
   std::size_t first_row = 0;  ///< the lines before it are titles, comments and the header
-  std::vector<Column> columns;
+  std::vector<TextColumn> columns;
   bool has_header = false;
   bool is_from_device = false;  ///< a known one, whose layout says which columns are signals
   double stated_rate = 0;

@@ -50,7 +50,7 @@ std::vector<double> head_stamps(const TableShape& shape, std::span<const std::st
     const auto fields = split_fields(line, shape.dialect);
     if (column >= fields.size() || is_comment(line) || is_event(shape, fields)) continue;
     Cell cell = Cell::parse(fields[column], shape.dialect);
-    if (shape.columns[column].content == Column::Content::clock_times) {
+    if (shape.columns[column].content == TextColumn::Content::clock_times) {
       const auto time = ClockTime::parse(fields[column]);
       cell.value = time ? stopwatch.seconds_at(*time) : Cell().value;
     }
@@ -101,8 +101,8 @@ bool wavers(std::span<const double> values, bool needs_fractions) {
          share_of_steps(values, [](double step) { return step == 1; }) < 0.6;
 }
 
-double unit_of_stamps(const Column& column, std::span<const double> stamps) {
-  if (column.content == Column::Content::clock_times) return 1;
+double unit_of_stamps(const TextColumn& column, std::span<const double> stamps) {
+  if (column.content == TextColumn::Content::clock_times) return 1;
   if (const auto unit = seconds_in(column.unit)) return *unit;
   const auto words = words_of(column.name);
   for (auto word = words.rbegin(); word != words.rend(); ++word) {

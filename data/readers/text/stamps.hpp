@@ -18,7 +18,7 @@ bool counts_up(std::span<const double> stamps);
 bool wavers(std::span<const double> values, bool needs_fractions);
 
 /// The seconds in one unit, from the column's name or the size of its values; 0 if neither tells.
-double unit_of_stamps(const Column& column, std::span<const double> stamps);
+double unit_of_stamps(const TextColumn& column, std::span<const double> stamps);
 
 struct Counter {
   double step = 1;

@@ -59,7 +59,8 @@ class TableReader final : public Reader {
   ChannelInfo survey(const ReadOptions& options) {
     std::vector<std::size_t> empty_so_far;
     for (std::size_t j = 0; j < shape_.columns.size(); ++j) {
-      if (shape_.columns[j].content == Column::Content::nothing && !shape_.is_from_device) empty_so_far.push_back(j);
+      if (shape_.columns[j].content == TextColumn::Content::nothing && !shape_.is_from_device)
+        empty_so_far.push_back(j);
     }
     std::vector<std::uint64_t> filled(shape_.columns.size());
     std::vector<std::string> left_to_the_next_pass;
@@ -84,8 +85,8 @@ class TableReader final : public Reader {
   bool adopt_late_columns(std::span<const std::uint64_t> filled, std::uint64_t length) {
     for (std::size_t j = 0; j < filled.size(); ++j) {
       if (filled[j] == 0) continue;
-      Column& column = shape_.columns[j];
-      column.content = Column::Content::numbers;
+      TextColumn& column = shape_.columns[j];
+      column.content = TextColumn::Content::numbers;
       if (j == timing_.time_column || role_of(column.name) != Role::signal) continue;
       column.is_signal = 20 * filled[j] > length;
 
@@ -123,8 +124,8 @@ class TableReader final : public Reader {
 
   /// The signals come first, so that channel 1 is the first signal wherever the time stands.
   void list_channels(const ChannelInfo& model) {
-    const auto is_listed = [](const Column& column) {
-      return column.is_signal || column.content == Column::Content::numbers;
+    const auto is_listed = [](const TextColumn& column) {
+      return column.is_signal || column.content == TextColumn::Content::numbers;
     };
     for (std::size_t j = 0; j < shape_.columns.size(); ++j) {
       if (is_listed(shape_.columns[j])) columns_.push_back(j);
@@ -132,7 +133,7 @@ class TableReader final : public Reader {
     const auto others = std::stable_partition(columns_.begin(), columns_.end(),
                                               [&](std::size_t j) { return shape_.columns[j].is_signal; });
     for (const std::size_t j : columns_) {
-      const Column& column = shape_.columns[j];
+      const TextColumn& column = shape_.columns[j];
       ChannelInfo channel = model;
       channel.name = !column.name.empty()       ? column.name
                      : others == columns_.end() ? fmt::format("ch{}", info_.channels.size())
