@@ -73,7 +73,7 @@ void take_rate_from_times(hid_t file, const std::string& path, const std::vector
   auto stamps = read_stretch(dataset.get(), 0, times->count);
   const auto cadence = Cadence::of(stamps, 0);
   if (!cadence || cadence->period < 0) return;
-  Column column;
+  TextColumn column;
   column.name = leaf_of(times->path);
   for (const char* name : {"unit", "units"}) {
     for (const std::string& unit : text_attribute(dataset.get(), name)) column.unit = unit;
