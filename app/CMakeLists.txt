@@ -12,6 +12,8 @@ add_library(act_app STATIC
   channel_choice.cpp
   command_line.cpp
   commands.cpp
+  dictionary.cpp
+  dictionary_flag.cpp
   excerpt.cpp
   flags.cpp
   info.cpp
@@ -29,7 +31,7 @@ add_library(act_app STATIC
 )
 act_configure_target(act_app)
 target_compile_definitions(act_app PRIVATE ACT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(act_app PUBLIC act::act act_data act_results PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(act_app PUBLIC act::act act_data act_dictionaries act_results PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 # Parsing flags takes no time, and optimising the parser takes long.
 set_source_files_properties(bench.cpp command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 include(views.cmake)

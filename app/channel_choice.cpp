@@ -69,6 +69,7 @@ Options options_for(const data::ResultChannel& channel, const TransformSettings&
   options.complex = channel.is_complex;
   options.window = channel.window;
   options.keep_residual = false;
+  if (settings.dictionary_file) settings.dictionary_file->apply(settings, options);
   return options;
 }
 

@@ -29,6 +29,7 @@ class Command {
 std::unique_ptr<Command> make_transform_command();
 std::unique_ptr<Command> make_backends_command();
 std::unique_ptr<Command> make_bench_command();
+std::unique_ptr<Command> make_dictionary_command();
 std::unique_ptr<Command> make_info_command();
 std::unique_ptr<Command> make_reconstruct_command();
 std::unique_ptr<Command> make_plot_command();

@@ -126,6 +126,7 @@ class Fitter {
     info.flags = settings_.flags();
     info.fingerprint = ticket->job.fingerprint;
     info.dictionary = settings_.dictionary;
+    if (settings_.dictionary_file) info.dictionary_digest = settings_.dictionary_file->digest();
     info.options = fit.routes.front().first->plan->options();
     info.hardware = fit.routes.front().first->plan->hardware();
     send(ticket, Opened{info, fit.duration, is_live_});

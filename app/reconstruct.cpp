@@ -34,6 +34,8 @@ class ReconstructCommand final : public Command {
                    settings_.trend = text == "on";
                  });
     flags.toggle("--whitened", "Leave a whitened result in whitened units", settings_.keep_whitened);
+    flags.option("--dictionary", "FILE", "Your own atoms, if they have moved or the result is a CSV",
+                 settings_.dictionary);
     flags.option("--rate", "HZ", "The sample rate, for a CSV with no rate_hz column", rate_);
     flags.toggle("-q,--quiet", "No progress and no summary", quiet_);
   }
@@ -44,6 +46,7 @@ class ReconstructCommand final : public Command {
     const data::ResultInfo& info = reader->info();
     if (info.channels.empty()) throw Error(result_ + ": it holds no atoms, and so names no channel");
     if (info.source != "-") data::refuse_to_overwrite(info.source, output_);
+    for (const std::string& atoms : {info.dictionary, settings_.dictionary}) data::refuse_to_overwrite(atoms, output_);
     if (!channels_.empty()) settings_.channels = data::select_channels(as_source(info), channels_);
     if (info.atoms_only) {
       print_message(result_ + ": warning: a CSV holds atoms alone; .h5 and .json also keep trends, gaps and whitening");

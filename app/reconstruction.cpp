@@ -1,6 +1,7 @@
 #include "app/reconstruction.hpp"
 
 #include "app/samples.hpp"
+#include "data/dictionaries/dictionary_file.hpp"
 
 #include <act/error.hpp>
 #include <act/whitening.hpp>
@@ -119,7 +120,7 @@ class Rebuilder {
       : info_(reader.info()),
         keep_whitened_(settings.keep_whitened),
         with_trend_(settings.trend.value_or(!settings.filters())),
-        render_(atom_renderer(info_)),
+        render_(atom_renderer(info_, settings.dictionary)),
         atoms_(reader, [&](const Atom& atom) { return chosen[atom.channel] && settings.keeps(atom); }),
         windows_(reader, [&, this](const WindowSummary& window) { return with_trend_ && chosen[window.channel]; }) {
     reader.rewind();
@@ -170,16 +171,41 @@ class Rebuilder {
   LiveRows<WindowSummary> windows_;
 };
 
+bool is_users(const Atom& atom) { return atom.index >= 0 && std::isnan(atom.width) && std::isnan(atom.frequency); }
+
+std::shared_ptr<const Dictionary> users_atoms(const data::ResultInfo& info, const std::string& given) {
+  if (given.empty() && info.options.dictionary) return info.options.dictionary;
+  const std::string& path = given.empty() ? info.dictionary : given;
+  const std::string advice = "the result's atoms are rows of a user's dictionary; name its file with --dictionary";
+  if (path.empty()) throw Error(advice);
+  std::shared_ptr<const Dictionary> atoms;
+  try {
+    atoms = data::load_dictionary(path).dictionary;
+  } catch (const Error& error) {
+    throw Error(error.what() + ("; " + advice));
+  }
+  if (atoms && (!info.dictionary_digest || *info.dictionary_digest == data::digest_of(*atoms))) return atoms;
+  throw Error(path + ": these are not the atoms that the result was made with; name that file with --dictionary");
+}
+
 }  // namespace
 
 bool ReconstructSettings::keeps(const Atom& atom) const {
+  if (filters() && is_users(atom))
+    throw OptionError("a user's atoms have no shape for --freq, --width or --chirp to choose by");
   return (!frequency || frequency->contains(atom.frequency)) && (!width || width->contains(atom.width)) &&
          (!chirp || chirp->contains(atom.chirp));
 }
 
-AtomRenderer atom_renderer(const data::ResultInfo&) {
-  return [](std::span<const Atom> atoms, const data::ResultChannel& channel, std::span<double> samples,
-            std::int64_t first_sample) {
+AtomRenderer atom_renderer(const data::ResultInfo& info, const std::string& dictionary) {
+  return [&info, dictionary, users = std::shared_ptr<const Dictionary>()](
+             std::span<const Atom> atoms, const data::ResultChannel& channel, std::span<double> samples,
+             std::int64_t first_sample) mutable {
+    if (!atoms.empty() && is_users(atoms.front())) {
+      if (!users) users = users_atoms(info, dictionary);
+      if (channel.is_complex) return add_atoms(*users, atoms, channel.rate, as_complex(samples), first_sample);
+      return add_atoms(*users, atoms, channel.rate, samples, first_sample);
+    }
     for (const Atom& atom : atoms) {
       if (std::isfinite(atom.time + atom.frequency + atom.chirp + atom.amplitude + atom.phase) && atom.width > 0)
         continue;

@@ -18,6 +18,7 @@ struct ReconstructSettings {
   std::optional<Range> chirp;
   std::optional<bool> trend;  ///< whether to add offset and drift; by default only when every atom is used
   bool keep_whitened = false;
+  std::string dictionary{};  ///< the file of a user's atoms, if it is not where the result says
 
   [[nodiscard]] bool filters() const { return frequency || width || chirp; }
   [[nodiscard]] bool keeps(const Atom& atom) const;
@@ -27,8 +28,9 @@ struct ReconstructSettings {
 using AtomRenderer = std::function<void(std::span<const Atom> atoms, const data::ResultChannel& channel,
                                         std::span<double> samples, std::int64_t first_sample)>;
 
-/// How this result's atoms become samples: by the chirplet formula.
-AtomRenderer atom_renderer(const data::ResultInfo& info);
+/// How this result's atoms become samples: by the chirplet formula, or from a user's own atoms. Those are read when
+/// first needed, from `dictionary` or else from where the result says.
+AtomRenderer atom_renderer(const data::ResultInfo& info, const std::string& dictionary = {});
 
 /// The tables that reconstruct() fills, one for each rate.
 std::vector<data::SignalTable> signal_tables(const data::ResultInfo& info, const ReconstructSettings& settings);

@@ -47,7 +47,7 @@ Recording::Recording(const Opener& open, const TransformSettings& settings,
   excerpt_.emplace(std::move(source), info_.channels, settings.start - context, end + context);
   if (settings.options.whiten) {
     if (!copy_whitening(earlier, info_.channels)) {
-      measure_noise(settings.options.frequency);
+      measure_noise(options_for(info_.channels.front(), settings).frequency);
       if (!spool_) excerpt_.emplace(open(), info_.channels, settings.start - context, end + context);
     }
     for (const data::ResultChannel& channel : info_.channels) {
@@ -85,7 +85,8 @@ void Recording::measure_noise(const std::optional<Range>& band) {
 /// Reads one window of every channel, which shows whether the recording is shorter than that, or empty.
 void Recording::look_ahead(const TransformSettings& settings) {
   const Options& options = settings.options;
-  const bool may_shrink = options.window == 0 && !settings.window_seconds && !options.grid && !options.dictionary;
+  const bool may_shrink = options.window == 0 && !settings.window_seconds && !options.grid && !options.dictionary &&
+                          !settings.dictionary_file;
   std::vector<std::size_t> lengths(info_.channels.size());
   const auto is_short = [&](std::size_t c) { return lengths[c] < (may_shrink ? info_.channels[c].window : 1); };
   // A very slow channel must not make us hold hours of its fast neighbours.

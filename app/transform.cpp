@@ -38,6 +38,7 @@ class TransformCommand final : public Command {
     // A pipe may never end, so its atoms are printed as they are found.
     if (!output_ && !top_ && input_ == "-") output_ = "-";
     if (output_) data::refuse_to_overwrite(input_, *output_);
+    if (output_ && settings_.dictionary_file) data::refuse_to_overwrite(settings_.dictionary, *output_);
 
     // Made before the input is read, so that a name that cannot be written is refused at once.
     std::unique_ptr<data::ResultWriter> writer = output_ ? data::create_result(*output_) : nullptr;

@@ -63,6 +63,11 @@ void declare_fit(Flags& flags, TransformSettings& settings) {
   flags.option("--chirp", "LO:HI", "Limits on the atoms' chirp, in Hz/s", options.chirp);
   flags.custom("--grid", "SPEC", "An explicit grid: tc=0:511:16,fc=0.5:20:1,logdt=-1.9:-0.1:0.08,c=-20:20:1",
                [&options](const std::string& text) { options.grid = Grid::parse(text); });
+  flags.custom("--dictionary", "FILE", "From 'act dictionary', or your own atoms in NPY, NPZ or Matrix Market",
+               [&settings](const std::string& text) {
+                 settings.dictionary = text;
+                 settings.dictionary_file = std::make_shared<DictionaryFlag>(text);
+               });
   flags.option("--phase", "free|zero", "Default: free", options.phase);
   flags.option("--refine", "off|single|joint", "None, each new atom once, or earlier atoms too (default)",
                options.refine);

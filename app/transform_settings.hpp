@@ -1,6 +1,7 @@
 // What the flags of `act transform` ask for; `act batch` takes the same ones.
 #pragma once
 
+#include "app/dictionary_flag.hpp"
 #include "app/flags.hpp"
 #include "data/source.hpp"
 
@@ -20,8 +21,9 @@ struct TransformSettings {
   double start = 0;                   ///< s
   std::optional<double> duration;     ///< s
   std::optional<double> window_seconds;
-  std::string dictionary;  ///< the path of --dictionary
-  Options options;         ///< each channel supplies `rate` and `complex`
+  std::string dictionary;                           ///< the path of --dictionary
+  std::shared_ptr<DictionaryFlag> dictionary_file;  ///< null without that flag
+  Options options;                                  ///< each channel supplies `rate` and `complex`
 
   /// Each flag that was given, with its value, in the words of a shell; by its long name.
   std::map<std::string, std::string> given;

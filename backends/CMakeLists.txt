@@ -18,6 +18,7 @@ target_sources(act PRIVATE
   host/shared_library.cpp
   host/user_backend.cpp
   registry.cpp
+  sparse/choice.cpp
   sparse/csr.cpp
   sparse/csr_kernels.cpp
   sparse/sparse_backend.cpp

@@ -10,6 +10,7 @@
 
 #include "backends/host/host_backend.hpp"
 #include "backends/host/machine.hpp"
+#include "backends/sparse/choice.hpp"
 #include "core/user_dictionary.hpp"
 
 namespace act::detail {
@@ -61,12 +62,17 @@ BackendStatus status_of(const BackendEntry& entry, const Options& options) {
 
 std::string choose_backend(const Problem& problem) {
   const Options& options = problem.options;
-  std::string name = options.backend;
-  if (name == "auto")
-    name = !options.devices.empty() || status_of(find_entry("cuda"), options).available ? "cuda" : "cpu";
-  // These two compute chirplets as they go. A user's atoms have to be stored.
-  if (as_user_dictionary(*problem.dictionary) == nullptr) return name;
-  return name == "cpu" ? "sparse" : name == "cuda" ? "cuda-sparse" : name;
+  const std::string& asked = options.backend;
+  const bool user_atoms = as_user_dictionary(*problem.dictionary) != nullptr;
+  // `cpu` and `cuda` compute chirplets as they go. A user's atoms have to be stored.
+  if (user_atoms && (asked == "cpu" || asked == "cuda")) return asked == "cpu" ? "sparse" : "cuda-sparse";
+  if (asked != "auto") return asked;
+
+  const auto can_run = [&](const char* name) { return status_of(find_entry(name), options).available; };
+  const bool on_gpu = !options.devices.empty() || can_run("cuda");
+  const char* other = user_atoms ? (on_gpu ? "cublas" : "blas") : (on_gpu ? "cuda" : "cpu");
+  if (sparse_is_fastest(problem, on_gpu) || (user_atoms && !can_run(other))) return on_gpu ? "cuda-sparse" : "sparse";
+  return other;
 }
 
 }  // namespace

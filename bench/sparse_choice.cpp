@@ -8,7 +8,7 @@
 namespace act::bench {
 namespace {
 
-constexpr std::size_t windows = 512;
+constexpr std::size_t windows = 256;
 
 void print_transforms(const std::string& title, Options options, std::initializer_list<const char*> names) {
   options.keep_residual = false;

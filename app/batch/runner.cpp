@@ -124,7 +124,8 @@ class Task {
 
 BatchRunner::BatchRunner(TransformSettings settings, std::string folder, BatchOptions options)
     : settings_(std::move(settings)), folder_(std::move(folder)), options_(options) {
-  if (settings_.dictionary.empty()) check_options(settings_.options);
+  if (settings_.dictionary_file) settings_.dictionary_file->saved();  // a bad one is reported once, not for each file
+  if (!settings_.dictionary_file) check_options(settings_.options);
   make_folder_for(folder_ + "/" + records_folder + "/");
 }
 

@@ -221,6 +221,8 @@ void describe(Archive& archive, ResultInfo& info) {
   archive.field("warnings", info.warnings);
   describe(archive, info.options);
   archive.field("options/dictionary", info.dictionary);
+  if (archive.present("options/dictionary_digest", info.dictionary_digest))
+    archive.field("options/dictionary_digest", *info.dictionary_digest);
   archive.field("timing/search_s", info.timing.search);
   archive.field("timing/refine_s", info.timing.refine);
   archive.field("timing/fit_s", info.timing.total);

@@ -58,7 +58,8 @@ struct ResultInfo {
   std::string fingerprint;  ///< whatever the caller knows the input and options by
   /// As resolved for the first channel, with the back end's name. Each channel has its own rate and window.
   Options options;
-  std::string dictionary;  ///< the path that --dictionary gave; Options::dictionary is not stored
+  std::string dictionary;                        ///< the path that --dictionary gave; Options::dictionary is not stored
+  std::optional<std::string> dictionary_digest;  ///< of a user's atoms, by which a changed file is known
   std::string hardware;
   Timing timing;       ///< of the fitting
   double elapsed = 0;  ///< seconds from opening the input to the last atom

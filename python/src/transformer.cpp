@@ -131,7 +131,7 @@ HeldResult Transformer::fit_in_place(const Rows& rows, const Checkpoint& checkpo
   data::ResultInfo& info = parts.front().info;
   std::vector<data::ResultChannel> channels = app::choose_channels(source, settings_, info.warnings);
   const Options& asked = settings_.options;
-  const bool may_shrink = asked.window == 0 && !settings_.window_seconds && !asked.grid && !asked.dictionary;
+  const bool may_shrink = asked.window == 0 && !settings_.window_seconds && !asked.grid && !settings_.dictionary_file;
   for (std::size_t row = 0; row < parts.size(); ++row) {
     data::ResultChannel& channel = parts[row].info.channels.emplace_back(std::move(channels[row]));
     channel.length = static_cast<std::int64_t>(length);
@@ -155,6 +155,7 @@ HeldResult Transformer::fit_in_place(const Rows& rows, const Checkpoint& checkpo
   info.source_format = source.format;
   info.flags = settings_.flags();
   info.dictionary = settings_.dictionary;
+  if (settings_.dictionary_file) info.dictionary_digest = settings_.dictionary_file->digest();
   info.options = plan.options();
   info.hardware = plan.hardware();
   info.elapsed = stopwatch.seconds();

@@ -113,6 +113,26 @@ TEST(UserDictionary, RefusesOptionsThatNeedAShape) {
   expect_refusal([&] { make_dictionary(options); }, "no shape");
 }
 
+TEST(Auto, TakesTheSparsePathOnlyWhereItIsTheFastest) {
+  Options options;
+  options.rate = 256;
+  options.window = 256;
+  const auto choice = [&options] { return Plan(options).options().backend; };
+  if (choice() != "cpu") GTEST_SKIP() << "a GPU is chosen";
+  for (const auto& [grid, expected] : {std::pair{"tc=0:255:4,fc=0:100:10,logdt=-5:-4:1,c=0", "sparse"},
+                                       {"tc=0:255:4,fc=0:100:1,logdt=-5:-4:1,c=0", "cpu"},
+                                       {"tc=0:255:4,fc=0:100:10,logdt=-1,c=0", "cpu"},
+                                       {"tc=0.5:255:4,fc=0:100:10,logdt=-1,c=0", "sparse"}}) {
+    options.grid = Grid::parse(grid);
+    EXPECT_EQ(choice(), expected) << grid;
+  }
+  options.grid.reset();
+  options.dictionary = make_user_dictionary(random_matrix(20, 256, 9, false, 1));
+  EXPECT_EQ(choice(), "sparse");
+  options.dictionary = make_user_dictionary(random_matrix(20, 256, 2000, false, 1));
+  EXPECT_EQ(choice(), "blas");
+}
+
 TEST(UserDictionary, MayBeAClassOfTheUsers) {
   struct Steps final : Dictionary {
     [[nodiscard]] std::size_t size() const override { return 8; }
