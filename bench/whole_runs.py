@@ -76,10 +76,13 @@ def main() -> None:
 
         np.save(folder / "one.npy", eeg[:512])
         transform("one window, start to result", folder / "one.npy", f"--rate {RATE}", 5)
-        np.save(folder / "long.npy", np.resize(eeg, 5120 * (100 if args.backend == "cpu" else 10000)))
+        # Written in pieces, because a child's peak memory counts from this process's own.
+        with (folder / "long.f32").open("wb") as file:
+            for _ in range(8 if args.backend == "cpu" else 400):
+                np.resize(eeg, 5120 * 24).astype("<f4").tofile(file)
         for window in 512, 5120:
-            flags = f"--rate {RATE} --window {window} --order {window * 10 // 512}"
-            transform(f"the same samples in windows of {window}", folder / "long.npy", flags, 3)
+            flags = f"--raw float32 --rate {RATE} --window {window} --order {window * 10 // 512}"
+            transform(f"the same samples in windows of {window}", folder / "long.f32", flags, 3)
         for hours in args.hours:
             write_edf(folder / "night.edf", eeg, round(hours * 3600))
             transform(f"{hours} h of {CHANNELS} channels, EDF to HDF5", folder / "night.edf", "", 1)

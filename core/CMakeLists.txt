@@ -15,6 +15,7 @@ add_library(act
   plan.cpp
   result.cpp
   segment.cpp
+  segment_seams.cpp
   settings.cpp
   sparse_matrix.cpp
   standard_errors.cpp

@@ -3,20 +3,15 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/synthesis.hpp"
-
 namespace act::detail {
 namespace {
 
 constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max() / 2;
-constexpr double whole_at_widths = 5;
 constexpr double cut_within_widths = 3;
 
 double taper_at(std::int64_t i, std::int64_t count) {
   return square(std::sin(pi<double> * (static_cast<double>(i) + 0.5) / static_cast<double>(count)));
 }
-
-double seconds(std::int64_t samples, double rate) { return static_cast<double>(samples) / rate; }
 
 }  // namespace
 
@@ -159,86 +154,13 @@ void Segment::collect(int phase, std::vector<WindowInput>& inputs) const {
   }
 }
 
-/// A window leaves the atoms near its edges to the neighbours that see them whole.
-bool Segment::keeps(std::int64_t window, const Atom& atom) const {
-  if (!tiling_.overlapping()) return true;
-  const auto phase_of = [&](std::int64_t k) { return k % tiling_.phases; };
-  const double centre = atom.time * options_.rate;
-  const bool early = centre < static_cast<double>(inner_start(window));
-  if (!early && centre < static_cast<double>(inner_start(window + 1))) return true;
-  const std::int64_t neighbour = early ? window - 1 : window + 1;
-  if (neighbour < 0 || neighbour >= window_count()) return true;
-
-  const double width = atom.width * options_.rate;
-  if (phase_of(neighbour) > phase_of(window)) return width > static_cast<double>(tiling_.window) / 2;
-  // That neighbour has had its turn. It may have placed this very event on the other side of the boundary.
-  const double outside = std::abs(centre - static_cast<double>(inner_start(early ? window : window + 1)));
-  return options_.snr ||
-         std::min(outside, static_cast<double>(tiling_.margin) - width) < static_cast<double>(tiling_.margin) / 2;
-}
-
-void Segment::accept(int phase, const WindowSummary& summary, std::span<const Atom> atoms) {
-  const std::int64_t window = progress_[phase].fitted;
-  progress_[phase].fitted += tiling_.phases;
-  Fit& fit = fit_of(window);
-  if (tiling_.overlapping()) {
-    fit.summary.stop = summary.stop;
-  } else {
-    fit.summary = summary;
-  }
-  fit.atoms.reserve(atoms.size());
-  for (Atom atom : atoms) {
-    place_atom(atom, start_of(window), end_of(window), options_.rate);
-    if (keeps(window, atom)) fit.atoms.push_back(atom);
-  }
-}
-
-/// Returns the atom's energy over those samples.
-double Segment::take_out(const Atom& atom, std::int64_t first, std::int64_t last) {
-  double taken = 0;
-  visit_samples(atom, options_.rate, first, last, [&](std::int64_t n, std::complex<double> value) {
-    double* sample = at(residual_, n);
-    sample[0] -= value.real();
-    taken += square(value.real());
-    if (planes_ == 1) return;
-    sample[1] -= value.imag();
-    taken += square(value.imag());
-  });
-  return taken;
-}
-
-/// Follows an atom up to half a window past each edge: always where little of it is left, and otherwise only if the
-/// signal there bears it out.
-void Segment::extend(std::int64_t window, Atom& atom) {
-  const double centre = atom.time * options_.rate;
-  const double width = atom.width * options_.rate;
-  const auto follow = [&](std::int64_t first, std::int64_t last, std::int64_t edge) {
-    if (first >= last) return false;
-    double gain = 0;
-    if (std::abs(static_cast<double>(edge) - centre) < 2 * width) {
-      visit_samples(atom, options_.rate, first, last, [&](std::int64_t n, std::complex<double> value) {
-        gain += value.real() * (2 * at(residual_, n)[0] - value.real());
-        if (planes_ == 2) gain += value.imag() * (2 * at(residual_, n)[1] - value.imag());
-      });
-    }
-    if (gain >= 0) atom.energy += take_out(atom, first, last);
-    return gain >= 0;
-  };
-  const std::int64_t start = start_of(window);
-  const std::int64_t end = end_of(window);
-  const std::int64_t half = tiling_.window / 2;
-  const std::int64_t first = std::max<std::int64_t>({0, start - half, std::llround(centre - whole_at_widths * width)});
-  const std::int64_t last =
-      std::min<std::int64_t>({length_, end + half, std::llround(centre + whole_at_widths * width)});
-  if (follow(first, start, start)) atom.start = seconds(first, options_.rate);
-  if (follow(end, last, end)) atom.end = seconds(last, options_.rate);
-}
-
 void Segment::subtract(int phase) {
   if (!tiling_.overlapping()) return;
   Progress& progress = progress_[phase];
   for (std::int64_t& window = progress.subtracted; window < progress.fitted; window += tiling_.phases) {
-    for (Atom& atom : fit_of(window).atoms) atom.energy = take_out(atom, start_of(window), end_of(window));
+    for (Atom& atom : fit_of(window).atoms) {
+      atom.energy = take_out(atom, std::llround(atom.start * options_.rate), std::llround(atom.end * options_.rate));
+    }
   }
   const std::int64_t settled = settled_before(phase, true);
   for (std::int64_t& window = progress.extended;

@@ -23,6 +23,8 @@ struct Tiling {
   std::vector<double> taper;
 };
 
+inline double seconds(std::int64_t samples, double rate) { return static_cast<double>(samples) / rate; }
+
 /// Moves an atom found in a window that starts at sample `first` into its channel's time.
 void place_atom(Atom& atom, std::int64_t first, std::int64_t last, double rate);
 /// Whether the atom is still strong at an end of the samples [first, last) that it was fitted to.
@@ -74,7 +76,10 @@ class Segment {
   [[nodiscard]] Fit& fit_of(std::int64_t window);
 
   [[nodiscard]] std::complex<double> local_trend(std::int64_t sample) const;
+  /// The window's samples that no window of a later phase covers; there may be none.
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> unseen_later(std::int64_t window) const;
   [[nodiscard]] bool keeps(std::int64_t window, const Atom& atom) const;
+  bool leave_to_later_windows(std::int64_t window, Atom& atom) const;
   double take_out(const Atom& atom, std::int64_t first, std::int64_t last);
   void extend(std::int64_t window, Atom& atom);
 

@@ -68,7 +68,9 @@ FitSettings<Real> fit_settings(const Options& options) {
   settings.bounds = {bounds.low.as<Real>(), bounds.high.as<Real>(), static_cast<Real>(bounds.sweep),
                      static_cast<Real>(bounds.longest)};
   settings.target_ratio = static_cast<Real>(options.snr ? std::pow(10, -*options.snr / 10) : -1);
-  settings.reuse_ratio = static_cast<Real>(options.refine == Refine::off ? 0 : thorough ? 0.9 : 0.5);
+  // A long window's search is dear, and leaves many more candidates to choose from.
+  const double reuse = thorough ? 0.9 : options.window > 2048 ? 0.3 : 0.5;
+  settings.reuse_ratio = static_cast<Real>(options.refine == Refine::off ? 0 : reuse);
   settings.kept_share = thorough ? Real(0.25) : options.refine == Refine::off ? 1 : settings.reuse_ratio;
   settings.window = static_cast<int>(options.window);
   settings.order = options.order;

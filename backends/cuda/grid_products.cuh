@@ -23,18 +23,21 @@ inline constexpr int windows_per_block = 4;
 inline constexpr int panels_per_block = 4;
 inline constexpr int filter_threads = windows_per_block * panels_per_block * warp_size;
 inline constexpr int step_size = 4 * warp_size;  // uint4 in one step of a strip, and of a panel
-inline constexpr int stages = 5;                 // steps in shared memory or on their way there
-inline constexpr int filter_shared_bytes = stages * 2 * filter_threads * sizeof(uint4);
+inline constexpr int stages = 3;                 // steps in shared memory or on their way there
+inline constexpr int staged_size = stages * 2 * filter_threads;
+inline constexpr int most_panel_weights = 32 * 3 * warp_size;
+inline constexpr int filter_shared_bytes =
+    staged_size * sizeof(uint4) + panels_per_block * most_panel_weights * sizeof(float);
 inline constexpr double filter_widths = 3.5;  // the envelope's tail beyond holds 9e-4 of its norm
 inline constexpr float filter_norm = 256;     // residuals are scaled to it, which keeps them in half's normal range
 /// Twice the filter's error: 1e-3 of the norm from rounding both operands, and as much from the envelope's tail.
 inline constexpr float filter_margin = 4e-3F * filter_norm;
-inline constexpr unsigned max_finalists = 8192;
+inline constexpr unsigned max_finalists = 16384;
 
 struct Finalists {
   unsigned top;  ///< the bits of the best root score so far
   unsigned count;
-  Candidate listed[max_finalists];
+  Candidate listed[max_finalists];  ///< by their place in the products, which ProductTables::atom decodes
 };
 
 struct ProductTables {
@@ -53,8 +56,14 @@ struct ProductTables {
   /// In uint4: even and odd parts of both row fragments, for each step.
   [[nodiscard]] __host__ __device__ std::size_t strip_size() const { return std::size_t(steps) * step_size; }
 
-  /// A lane's atoms run over row fragment, column fragment, result register and sign.
-  [[nodiscard]] __device__ std::uint32_t atom(int strip, int panel, int lane, int own) const {
+  /// Places run over strip, panel, the lane's own atoms and lane. A lane's atoms run over row fragment, column
+  /// fragment, result register and sign.
+  [[nodiscard]] __device__ std::uint32_t atom(std::uint32_t place) const {
+    const int lane = int(place % warp_size);
+    const int own = int(place / warp_size) % atoms_per_lane();
+    const int tile = int(place / warp_size) / atoms_per_lane();
+    const int strip = tile / panels;
+    const int panel = tile % panels;
     const int fragments = panel_columns() / 8;
     const int result = own / 2 % 4;
     const int row = strip * strip_rows + own / 8 / fragments * 16 + result / 2 * 8 + lane / 4;
@@ -89,10 +98,8 @@ static __global__ void fill_factors(ProductTables tables) {
 /// A warp for each atom. `silence` is a window of zeros.
 static __global__ void fill_weights(ProductTables tables, GridLayout grid, Bounds<double> limits,
                                     Residual<float> silence) {
-  const int tile = int(blockIdx.x) / tables.atoms_per_lane();
-  const int own = int(blockIdx.x) % tables.atoms_per_lane();
   const int lane = int(blockIdx.y);
-  const std::uint32_t atom = tables.atom(tile / tables.panels, tile % tables.panels, lane, own);
+  const std::uint32_t atom = tables.atom(blockIdx.x * warp_size + lane);
   const int terms = tables.products - 1;
   GridWeights<float> weights{};
   if (atom != no_atom && limits.contain(grid.shape(atom))) {
@@ -161,6 +168,7 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
   const int group = warp / panels_per_block;
   const int window = int(blockIdx.y) * windows_per_block + group;
   const int strip = int(blockIdx.z);
+  const int steps = int(groups_covering(tables.rows[strip * strip_rows].length, step_length));
   const bool searched = window < count && states[window].needs_search;
   if (!__syncthreads_or(searched)) return;
 
@@ -170,7 +178,6 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
   const int place = int(threadIdx.x) % step_size;
   const uint4* strip_source = parts + (std::size_t(window) * tables.strips + strip) * tables.strip_size() + place;
   const uint4* panel_source = tables.factors + (first_panel + group) * tables.strip_size() + place;
-  const int steps = int(groups_covering(tables.rows[strip * strip_rows].length, step_length));
   const auto fetch = [&](int step) {
     uint4* to = staged + step % stages * 2 * filter_threads + threadIdx.x;
     if (step < steps && searched) __pipeline_memcpy_async(to, strip_source + step * step_size, sizeof(uint4));
@@ -180,7 +187,18 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
     __pipeline_commit();
   };
 
+  // What the epilogue needs is asked for now, so that it never waits on memory.
+  constexpr int atoms = 16 * fragments;
+  constexpr int panel_weights = atoms * (products - 1) * warp_size;
+  const auto* weight_source = reinterpret_cast<const uint4*>(
+      tables.weights + (std::size_t(strip) * tables.panels + first_panel) * panel_weights);
+  for (int i = int(threadIdx.x); i < smaller(tables.panels - first_panel, int{panels_per_block}) * panel_weights / 4;
+       i += filter_threads) {
+    __pipeline_memcpy_async(staged + staged_size + i, weight_source + i, sizeof(uint4));
+  }
   const bool working = searched && panel < tables.panels;
+  const float earlier_top = working ? __uint_as_float(__ldcg(&finalists[window].top)) : 0;
+
   float sums[2][8][4] = {};
   for (int step = 0; step < stages - 1; ++step) fetch(step);
   for (int step = 0; step < steps; ++step) {
@@ -202,9 +220,8 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
   }
   if (!working) return;
 
-  constexpr int atoms = 16 * fragments;
   const float* weights =
-      tables.weights + (std::size_t(strip) * tables.panels + panel) * atoms * (products - 1) * warp_size + lane;
+      reinterpret_cast<const float*>(staged + staged_size) + (panel - first_panel) * panel_weights + lane;
   float scores[atoms];
   float top = 0;
 #pragma unroll
@@ -215,9 +232,9 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
     const float sign = own % 2 == 0 ? 1 : -1;
     const float re = sum(0) - sign * sum(1);
     if constexpr (products == 2) {
-      scores[own] = square(__ldg(weights) * re);
+      scores[own] = square(weights[0] * re);
     } else {
-      const GridWeights<float> weight{__ldg(weights), __ldg(weights + warp_size), __ldg(weights + 2 * warp_size)};
+      const GridWeights<float> weight{weights[0], weights[warp_size], weights[2 * warp_size]};
       scores[own] = weight.score({re, sum(2) + sign * sum(3)});
     }
     top = fmaxf(top, scores[own]);
@@ -225,9 +242,9 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
 
   // Positive floats order as their bits do.
   Finalists& list = finalists[window];
-  unsigned best = __float_as_uint(sqrtf(warp_max(top)));
-  if (lane == 0) best = ::max(best, atomicMax(&list.top, best));
-  const float floor = square(fmaxf(__uint_as_float(__shfl_sync(whole_warp, best, 0)) - filter_margin, 0));
+  const float warp_top = sqrtf(__uint_as_float(__reduce_max_sync(whole_warp, __float_as_uint(top))));
+  if (lane == 0 && warp_top > earlier_top) atomicMax(&list.top, __float_as_uint(warp_top));
+  const float floor = square(fmaxf(fmaxf(warp_top, earlier_top) - filter_margin, 0));
   if (!(top > floor)) return;
   unsigned long long chosen = 0;
 #pragma unroll
@@ -235,7 +252,8 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
   for (unsigned at = atomicAdd(&list.count, __popcll(chosen)); chosen != 0 && at < max_finalists;
        chosen &= chosen - 1) {
     // Each is listed under its lane's best score, which can only keep it in the running longer.
-    list.listed[at++] = make_candidate(top, tables.atom(strip, panel, lane, __ffsll(chosen) - 1));
+    list.listed[at++] =
+        make_candidate(top, ((strip * tables.panels + panel) * atoms + __ffsll(chosen) - 1) * warp_size + lane);
   }
 }
 

@@ -14,7 +14,7 @@ constexpr std::size_t scratch_limit = std::size_t{96} << 20;
 template <class Real>
 __global__ void __launch_bounds__(scoring_threads)
     score_exactly(const __grid_constant__ Batch<Real> batch, Bounds<double> limits, std::uint32_t atoms,
-                  int first_window, const Finalists* finalists) {
+                  int first_window, ProductTables tables, const Finalists* finalists) {
   const int window = first_window + int(blockIdx.y);
   if (!batch.states[window].needs_search) return;
   const Finalists* list =
@@ -30,7 +30,8 @@ __global__ void __launch_bounds__(scoring_threads)
     const std::uint32_t place = first + lane * warps;
     const Candidate own = place >= count ? 0 : list != nullptr ? list->listed[place] : make_candidate(1, place);
     for (unsigned waiting = __ballot_sync(whole_warp, score_of(own) > floor); waiting != 0; waiting &= waiting - 1) {
-      const std::uint32_t atom = __shfl_sync(whole_warp, atom_of(own), __ffs(int(waiting)) - 1);
+      const std::uint32_t entry = __shfl_sync(whole_warp, atom_of(own), __ffs(int(waiting)) - 1);
+      const std::uint32_t atom = list != nullptr ? tables.atom(entry) : entry;
       const float score = grid_score(DeviceTeam<Real, warp_size>{}, batch.residual(window, batch.settings.window),
                                      batch.layout.grid.shape(atom), limits, batch.settings.zero_phase);
       best = larger(best, make_candidate(score, atom));
@@ -70,7 +71,7 @@ class GridSearch final : public DeviceSearch<Real> {
                                                                           finalists);
       }
       score_exactly<<<dim3(groups_covering(filtered() ? 512 : 4096, windows), windows), scoring_threads, 0, stream>>>(
-          batch, dictionary_.limits(), std::uint32_t(dictionary_.size()), first, finalists);
+          batch, dictionary_.limits(), std::uint32_t(dictionary_.size()), first, tables_, finalists);
       ACT_CUDA_CHECK(cudaGetLastError());
     }
   }

@@ -180,10 +180,9 @@ class WindowFit {
     for (int k = 0; k < 5; ++k) atom.envelope[k] = top.sums.envelope[k];
   }
 
-  /// Passes of a few BFGS steps on each atom, while they take at least `worthwhile` of the residual's energy in 512
-  /// samples. With a focus, which is the newest atom, only on those that overlap it.
-  ACT_HD void refit_each(int passes, Real worthwhile, const Shape<Real>* focus) {
-    const Real enough = worthwhile * smaller(512 / Real(residual_.length), Real(1));
+  /// Passes of a few BFGS steps on each atom, while they take at least `enough` of the residual's energy.
+  /// With a focus, which is the newest atom, only on those that overlap it.
+  ACT_HD void refit_each(int passes, Real enough, const Shape<Real>* focus) {
     ACT_KEEP_LOOP
     for (int pass = 0; pass < passes; ++pass) {
       const Real before = energy_;
@@ -215,7 +214,9 @@ class WindowFit {
     b.width = smaller(b.width, widest);
     const Real direct = overlap(a, b);
     const Real mirrored = settings_.complex ? 0 : overlap(a, Shape<Real>{b.time, -b.frequency, b.width, -b.chirp});
-    return direct + mirrored > Real(1e-6);
+    // A long window has more atoms, and each costs more to refit, so there the slightly disturbed wait for the end.
+    const Real longer = larger(Real(residual_.length) / 512, Real(1));
+    return direct + mirrored > smaller(Real(1e-6) * square(square(longer)) * longer, Real(0.03));
   }
 
   ACT_HD void refit_jointly(const Shape<Real>& focus, int steps, Real tolerance) {
@@ -231,7 +232,7 @@ class WindowFit {
   }
 
   ACT_HD void polish() {
-    refit_each(2 * settings_.refit_passes + 2, Real(0.004), nullptr);
+    refit_each(2 * settings_.refit_passes + 2, Real(residual_.length > 2048 ? 0.012 : 0.004), nullptr);
     if (!settings_.fit_all_at_once) return;
     for (int i = 0; i<count_; i += count_> max_joint_atoms ? max_joint_atoms / 2 : count_) {
       refit_jointly(Shape<Real>(atoms_[i].shape), 60, Real(2e-5));

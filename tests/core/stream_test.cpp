@@ -127,8 +127,18 @@ TEST(Stream, OffsetAndDriftGiveNoAtoms) {
 TEST(Stream, ASteadyToneIsOneAtomForEachWindowsLength) {
   const Samples tone = render({{0, 31.7, 1e9, 0}}, 2048);
   const std::vector<Atom> atoms = stronger_than(transform(tone, overlapping()).atoms, 0.01);
-  EXPECT_EQ(atoms.size(), 8U);
+  EXPECT_EQ(atoms.size(), 9U);  // the windows that keep it start half a window in
   EXPECT_GE(snr(tone, rebuild(atoms, tone.size())), 50);
+}
+
+TEST(Stream, AWanderingToneLeavesNoClicksAtTheWindowsEdges) {
+  Samples tone(4096);
+  for (std::size_t n = 0; n < tone.size(); ++n) {
+    const double t = static_cast<double>(n) / 256;
+    tone[n] = (1 + 0.3 * std::sin(1.7 * t)) * std::cos(two_pi * 40 * t + 2 * std::sin(2.3 * t));
+  }
+  for (const Atom& atom : stronger_than(transform(tone, overlapping()).atoms, 0.02))
+    EXPECT_GT(atom.width, 0.02) << atom.time;
 }
 
 TEST(Stream, ReachesTheAskedSnrAcrossOverlappingWindows) {
