@@ -25,10 +25,10 @@ bool Segment::keeps(std::int64_t window, const Atom& atom) const {
   if (!tiling_.overlapping()) return true;
   const auto phase_of = [&](std::int64_t k) { return k % tiling_.phases; };
   const double centre = atom.time * options_.rate;
-  const bool early = centre < static_cast<double>(inner_start(window));
-  if (!early && centre < static_cast<double>(inner_start(window + 1))) return true;
-  const std::int64_t neighbour = early ? window - 1 : window + 1;
-  if (neighbour < 0 || neighbour >= window_count()) return true;
+  const auto hops =
+      static_cast<std::int64_t>((centre - static_cast<double>(tiling_.margin)) / static_cast<double>(tiling_.hop));
+  const std::int64_t neighbour = std::clamp<std::int64_t>(hops, 0, window_count() - 1);
+  if (neighbour == window) return true;
 
   const double width = atom.width * options_.rate;
   if (phase_of(neighbour) > phase_of(window)) {
@@ -38,7 +38,7 @@ bool Segment::keeps(std::int64_t window, const Atom& atom) const {
            std::max(static_cast<double>(first) - centre, centre - static_cast<double>(last)) < 1.75 * width;
   }
   // That neighbour has had its turn. It may have placed this very event on the other side of the boundary.
-  const double outside = std::abs(centre - static_cast<double>(inner_start(early ? window : window + 1)));
+  const double outside = std::abs(centre - static_cast<double>(inner_start(neighbour < window ? window : window + 1)));
   return options_.snr ||
          std::min(outside, static_cast<double>(tiling_.margin) - width) < static_cast<double>(tiling_.margin) / 2;
 }
