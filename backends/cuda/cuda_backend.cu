@@ -16,13 +16,18 @@ namespace {
 
 /// Each lane has a thread and a stream, so that one's copies and host work overlap the others' kernels.
 constexpr int lanes_per_device = 4;
-constexpr std::size_t samples_per_batch = std::size_t{1} << 20;
 constexpr std::size_t batch_memory_limit = std::size_t{512} << 20;
 /// Up to this many windows, launching costs about as much as running, and a graph pays.
 constexpr int most_windows_in_a_graph = 16;
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using RunnableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// A million samples; up to four million where that is too few windows to fill the GPU.
+std::size_t preferred_batch(std::size_t window) {
+  constexpr std::size_t samples = std::size_t{1} << 20;
+  return std::clamp<std::size_t>(768, samples / window, 4 * samples / window);
+}
 
 __global__ void copy_words(unsigned* to, const unsigned* from, std::size_t words) {
   const std::size_t word = std::size_t(blockIdx.x) * blockDim.x + threadIdx.x;
@@ -198,7 +203,7 @@ template <class Real>
 BackendList make(const Problem& problem) {
   const Options& options = problem.options;
   const std::vector<int> devices = chosen_devices(options);
-  std::size_t capacity = options.batch > 0 ? options.batch : samples_per_batch / options.window;
+  std::size_t capacity = options.batch > 0 ? options.batch : preferred_batch(options.window);
   std::vector<std::shared_ptr<DeviceSearch<Real>>> searches;
   Batch<Real> batch{};
   batch.settings = fit_settings<Real>(options);

@@ -23,16 +23,17 @@ inline constexpr int windows_per_block = 4;
 inline constexpr int panels_per_block = 4;
 inline constexpr int filter_threads = windows_per_block * panels_per_block * warp_size;
 inline constexpr int step_size = 4 * warp_size;  // uint4 in one step of a strip, and of a panel
-inline constexpr int stages = 3;                 // steps in shared memory or on their way there
-inline constexpr int staged_size = stages * 2 * filter_threads;
 inline constexpr int most_panel_weights = 32 * 3 * warp_size;
-inline constexpr int filter_shared_bytes =
-    staged_size * sizeof(uint4) + panels_per_block * most_panel_weights * sizeof(float);
 inline constexpr double filter_widths = 3.5;  // the envelope's tail beyond holds 9e-4 of its norm
 inline constexpr float filter_norm = 256;     // residuals are scaled to it, which keeps them in half's normal range
 /// Twice the filter's error: 1e-3 of the norm from rounding both operands, and as much from the envelope's tail.
 inline constexpr float filter_margin = 4e-3F * filter_norm;
 inline constexpr unsigned max_finalists = 16384;
+
+/// For `stages` steps, in shared memory or on their way there, and the weights.
+constexpr int filter_shared_bytes(int stages) {
+  return stages * 2 * filter_threads * sizeof(uint4) + panels_per_block * most_panel_weights * sizeof(float);
+}
 
 struct Finalists {
   unsigned top;  ///< the bits of the best root score so far
@@ -157,10 +158,11 @@ __device__ __forceinline__ void multiply_add(float (&sum)[4], uint4 a, unsigned 
 }
 
 /// A warp multiplies one strip of one window by one panel. A block's warps share both through shared memory.
-template <int products, class Real>
+template <int products, int stages, class Real>
 __global__ void __launch_bounds__(filter_threads) filter_products(const WindowState<Real>* states, ProductTables tables,
                                                                   int count, const uint4* parts, Finalists* finalists) {
   constexpr int fragments = 8 / products;
+  constexpr int staged_size = stages * 2 * filter_threads;
   const int lane = int(threadIdx.x) % warp_size;
   const int warp = int(threadIdx.x) / warp_size;
   const int first_panel = int(blockIdx.x) * panels_per_block;

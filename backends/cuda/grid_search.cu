@@ -67,8 +67,8 @@ class GridSearch final : public DeviceSearch<Real> {
                                                                                    finalists);
         const dim3 blocks(groups_covering(tables_.panels, panels_per_block),
                           groups_covering(windows, windows_per_block), tables_.strips);
-        filter()<<<blocks, filter_threads, filter_shared_bytes, stream>>>(batch.states + first, tables_, windows, parts,
-                                                                          finalists);
+        filter_<<<blocks, filter_threads, shared_bytes_, stream>>>(batch.states + first, tables_, windows, parts,
+                                                                   finalists);
       }
       score_exactly<<<dim3(groups_covering(filtered() ? 512 : 4096, windows), windows), scoring_threads, 0, stream>>>(
           batch, dictionary_.limits(), std::uint32_t(dictionary_.size()), first, tables_, finalists);
@@ -77,9 +77,23 @@ class GridSearch final : public DeviceSearch<Real> {
   }
 
  private:
-  [[nodiscard]] decltype(&filter_products<2, Real>) filter() const {
-    return tables_.products == 2 ? filter_products<2, Real> : filter_products<4, Real>;
+  template <int stages>
+  void use_stages() {
+    filter_ = tables_.products == 2 ? filter_products<2, stages, Real> : filter_products<4, stages, Real>;
+    shared_bytes_ = filter_shared_bytes(stages);
+    ACT_CUDA_CHECK(cudaFuncSetAttribute(filter_, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes_));
   }
+
+  /// Many steps in flight hide the memory's latency, where the card has the shared memory for them.
+  void choose_filter() {
+    constexpr int deep = 9;
+    int device = 0;
+    int available = 0;
+    ACT_CUDA_CHECK(cudaGetDevice(&device));
+    ACT_CUDA_CHECK(cudaDeviceGetAttribute(&available, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+    tables_.steps >= deep&& available >= filter_shared_bytes(deep) ? use_stages<deep>() : use_stages<3>();
+  }
+
   [[nodiscard]] bool filtered() const { return tables_.strips > 0; }
   [[nodiscard]] std::size_t parts_per_window() const { return tables_.strips * tables_.strip_size(); }
   [[nodiscard]] std::size_t scratch_per_window() const {
@@ -103,7 +117,7 @@ class GridSearch final : public DeviceSearch<Real> {
     tables_.factors = factors_.data();
     tables_.weights = weights_.data();
 
-    ACT_CUDA_CHECK(cudaFuncSetAttribute(filter(), cudaFuncAttributeMaxDynamicSharedMemorySize, filter_shared_bytes));
+    choose_filter();
     const DeviceArray<float> silence = upload(std::vector<float>(dictionary_.window()));
     fill_factors<<<dim3(tables_.panels, tables_.steps), 4 * warp_size, 0, cudaStreamPerThread>>>(tables_);
     fill_weights<<<dim3(lane_atoms, warp_size), warp_size, 0, cudaStreamPerThread>>>(
@@ -114,6 +128,8 @@ class GridSearch final : public DeviceSearch<Real> {
 
   const GridDictionary& dictionary_;
   ProductTables tables_{};
+  decltype(&filter_products<2, 3, Real>) filter_ = nullptr;
+  int shared_bytes_ = 0;
   DeviceArray<FoldedRow> rows_;
   DeviceArray<FoldedColumn> columns_;
   DeviceArray<uint4> factors_;
