@@ -30,9 +30,9 @@ inline constexpr float filter_norm = 256;     // residuals are scaled to it, whi
 inline constexpr float filter_margin = 4e-3F * filter_norm;
 inline constexpr unsigned max_finalists = 16384;
 
-/// For `stages` steps, in shared memory or on their way there, and the weights.
-constexpr int filter_shared_bytes(int stages) {
-  return stages * 2 * filter_threads * sizeof(uint4) + panels_per_block * most_panel_weights * sizeof(float);
+/// For two chunks of steps, one in use and one on its way, and the weights.
+constexpr int filter_shared_bytes(int chunk) {
+  return 2 * chunk * 2 * filter_threads * sizeof(uint4) + panels_per_block * most_panel_weights * sizeof(float);
 }
 
 struct Finalists {
@@ -157,12 +157,25 @@ __device__ __forceinline__ void multiply_add(float (&sum)[4], uint4 a, unsigned 
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
 }
 
+template <int products>
+__device__ __forceinline__ void multiply_step(float (&sums)[2][8][4], const uint4* a, const uint4* b) {
+#pragma unroll
+  for (int pair = 0; pair < 8; ++pair) {
+    const uint4 factor = b[pair / 2 * warp_size];
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const uint4 part = a[((takes_odd_part(pair % products) ? 2 : 0) + half) * warp_size];
+      multiply_add(sums[half][pair], part, pair % 2 == 0 ? factor.x : factor.z, pair % 2 == 0 ? factor.y : factor.w);
+    }
+  }
+}
+
 /// A warp multiplies one strip of one window by one panel. A block's warps share both through shared memory.
-template <int products, int stages, class Real>
+template <int products, int chunk, class Real>
 __global__ void __launch_bounds__(filter_threads) filter_products(const WindowState<Real>* states, ProductTables tables,
                                                                   int count, const uint4* parts, Finalists* finalists) {
   constexpr int fragments = 8 / products;
-  constexpr int staged_size = stages * 2 * filter_threads;
+  constexpr int staged_size = 2 * chunk * 2 * filter_threads;
   const int lane = int(threadIdx.x) % warp_size;
   const int warp = int(threadIdx.x) / warp_size;
   const int first_panel = int(blockIdx.x) * panels_per_block;
@@ -180,11 +193,16 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
   const int place = int(threadIdx.x) % step_size;
   const uint4* strip_source = parts + (std::size_t(window) * tables.strips + strip) * tables.strip_size() + place;
   const uint4* panel_source = tables.factors + (first_panel + group) * tables.strip_size() + place;
-  const auto fetch = [&](int step) {
-    uint4* to = staged + step % stages * 2 * filter_threads + threadIdx.x;
-    if (step < steps && searched) __pipeline_memcpy_async(to, strip_source + step * step_size, sizeof(uint4));
-    if (step < steps && first_panel + group < tables.panels) {
-      __pipeline_memcpy_async(to + filter_threads, panel_source + step * step_size, sizeof(uint4));
+  const bool has_panel = first_panel + group < tables.panels;
+  const auto half_of = [&](int first_step) { return staged + first_step / chunk % 2 * (staged_size / 2); };
+  const auto fetch = [&](int first_step) {
+    uint4* to = half_of(first_step) + threadIdx.x;
+#pragma unroll
+    for (int i = 0; i < chunk; ++i, to += 2 * filter_threads) {
+      const int step = first_step + i;
+      if (step < steps && searched) __pipeline_memcpy_async(to, strip_source + step * step_size, sizeof(uint4));
+      if (step < steps && has_panel)
+        __pipeline_memcpy_async(to + filter_threads, panel_source + step * step_size, sizeof(uint4));
     }
     __pipeline_commit();
   };
@@ -202,22 +220,17 @@ __global__ void __launch_bounds__(filter_threads) filter_products(const WindowSt
   const float earlier_top = working ? __uint_as_float(__ldcg(&finalists[window].top)) : 0;
 
   float sums[2][8][4] = {};
-  for (int step = 0; step < stages - 1; ++step) fetch(step);
-  for (int step = 0; step < steps; ++step) {
-    __pipeline_wait_prior(stages - 2);
+  fetch(0);
+  for (int first_step = 0; first_step < steps; first_step += chunk) {
+    __pipeline_wait_prior(0);
     __syncthreads();
-    fetch(step + stages - 1);
+    fetch(first_step + chunk);
     if (!working) continue;
-    const uint4* a = staged + step % stages * 2 * filter_threads + group * step_size + lane;
-    const uint4* b = staged + (step % stages * 2 + 1) * filter_threads + (panel - first_panel) * step_size + lane;
+    const uint4* a = half_of(first_step) + group * step_size + lane;
+    const uint4* b = half_of(first_step) + filter_threads + (panel - first_panel) * step_size + lane;
 #pragma unroll
-    for (int pair = 0; pair < 8; ++pair) {
-      const uint4 factor = b[pair / 2 * warp_size];
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const uint4 part = a[((takes_odd_part(pair % products) ? 2 : 0) + half) * warp_size];
-        multiply_add(sums[half][pair], part, pair % 2 == 0 ? factor.x : factor.z, pair % 2 == 0 ? factor.y : factor.w);
-      }
+    for (int i = 0; i < chunk; ++i) {
+      if (first_step + i < steps) multiply_step<products>(sums, a + i * 2 * filter_threads, b + i * 2 * filter_threads);
     }
   }
   if (!working) return;

@@ -77,21 +77,22 @@ class GridSearch final : public DeviceSearch<Real> {
   }
 
  private:
-  template <int stages>
-  void use_stages() {
-    filter_ = tables_.products == 2 ? filter_products<2, stages, Real> : filter_products<4, stages, Real>;
-    shared_bytes_ = filter_shared_bytes(stages);
+  template <int chunk>
+  void use_chunk() {
+    filter_ = tables_.products == 2 ? filter_products<2, chunk, Real> : filter_products<4, chunk, Real>;
+    shared_bytes_ = filter_shared_bytes(chunk);
     ACT_CUDA_CHECK(cudaFuncSetAttribute(filter_, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes_));
   }
 
-  /// Many steps in flight hide the memory's latency, where the card has the shared memory for them.
+  /// Several steps between barriers let the warps' loads and products overlap, where the card has the shared memory for
+  /// them.
   void choose_filter() {
-    constexpr int deep = 9;
+    constexpr int deep = 4;
     int device = 0;
     int available = 0;
     ACT_CUDA_CHECK(cudaGetDevice(&device));
     ACT_CUDA_CHECK(cudaDeviceGetAttribute(&available, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-    tables_.steps >= deep&& available >= filter_shared_bytes(deep) ? use_stages<deep>() : use_stages<3>();
+    tables_.steps > 2 * deep&& available >= filter_shared_bytes(deep) ? use_chunk<deep>() : use_chunk<1>();
   }
 
   [[nodiscard]] bool filtered() const { return tables_.strips > 0; }
@@ -128,7 +129,7 @@ class GridSearch final : public DeviceSearch<Real> {
 
   const GridDictionary& dictionary_;
   ProductTables tables_{};
-  decltype(&filter_products<2, 3, Real>) filter_ = nullptr;
+  decltype(&filter_products<2, 1, Real>) filter_ = nullptr;
   int shared_bytes_ = 0;
   DeviceArray<FoldedRow> rows_;
   DeviceArray<FoldedColumn> columns_;
