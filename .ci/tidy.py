@@ -56,7 +56,9 @@ def joinable_texts(group: list[Path]) -> list[str]:
     uses = Counter(name for names in owned for name in names)
     for number, names in enumerate(owned):
         for name in (name for name in names if uses[name] > 1 or name[0].isupper()):
-            pattern = rf"(?<![\w./])(?<!->)(?:(?<!::)|(?<=detail::)|(?<=bench::)){name}\b(?!\.h|/|>$)"
+            # Members and included files of the same name are left alone.
+            method = r"|\(.*\) (?:const )?override" if name.islower() else ""
+            pattern = rf"(?<![\w./])(?<!->)(?:(?<!::)|(?<=detail::)|(?<=bench::)){name}\b(?!\.h|/|>${method})"
             texts[number] = re.sub(pattern, f"{name}_in_{number}", texts[number], flags=re.MULTILINE)
     return texts
 

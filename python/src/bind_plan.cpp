@@ -54,7 +54,7 @@ HeldResult run(Transformer& transformer, Method method, const Input& input) {
 }  // namespace
 
 void bind_plan(nb::module_& module) {
-  nb::class_<Rows>(module, "RowsBase");
+  const nb::class_<Rows> base(module, "RowsBase");
   nb::class_<HeldRows, Rows>(module, "Rows")
       .def(nb::init<Array, std::vector<std::string>, std::vector<std::string>, double>());
 

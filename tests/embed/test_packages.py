@@ -22,7 +22,7 @@ def run(*command, **options):
 @pytest.fixture(scope="module")
 def same_build():
     """The settings of the main build that let the compiler's cache serve another."""
-    names = "CMAKE_(?:CXX|CUDA)_COMPILER_LAUNCHER|CMAKE_CUDA_ARCHITECTURES|ACT_CUDA|ACT_WARNINGS_AS_ERRORS"
+    names = r"CMAKE_CXX_COMPILER|CMAKE_\w+_LAUNCHER|CMAKE_CUDA_ARCHITECTURES|ACT_CUDA|ACT_WARNINGS_AS_ERRORS"
     return dict(re.findall(rf"^({names}):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 
 
