@@ -69,7 +69,7 @@ def make_groups(files: list[Path]) -> list[list[Path]]:
     for file in sorted(files):
         # Highway has a file include itself once for each instruction set.
         alone = "HWY_TARGET_INCLUDE" in file.read_text()
-        families[file if alone else "readers" if file.is_relative_to("data/readers") else file.parts[0]].append(file)
+        families[file if alone else file.parts[0] + ("/readers" if "readers" in file.parts else "")].append(file)
     groups = []
     for family in families.values():
         size = math.ceil(len(family) / math.ceil(len(family) / FILES_AT_ONCE))

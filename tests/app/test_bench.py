@@ -2,7 +2,9 @@ import json
 
 
 def test_json_names_the_hardware_and_precision_and_gives_the_snr_beside_each_time(act):
-    report = json.loads(act("bench", "--json", "--backend", "cpu", "--setting", "fast,standard", "--seconds", "0.01").stdout)
+    report = json.loads(
+        act("bench", "--json", "--backend", "cpu", "--setting", "fast,standard", "--seconds", "0.01").stdout
+    )
     fast, standard = report["results"]
     assert (fast["setting"], standard["setting"]) == ("fast", "standard")
     for row in fast, standard:
