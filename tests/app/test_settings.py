@@ -27,8 +27,8 @@ def test_the_examples_find_what_the_page_says(program, shared, tmp_path):
     bat = strongest("bat.csv")[:6]
     assert bat.frequency_hz[0] == approx(107e3, abs=1e3)
     assert [bat.chirp_hz_per_s.min(), bat.chirp_hz_per_s.max()] == approx([-11e6, 11e6], rel=0.2)
-    movement = strongest("breathing.csv").loc[0]
-    assert [movement.time_s, movement.frequency_hz] == approx([4.8, -0.9], abs=0.3)
+    movements = strongest("breathing.csv")[:2].sort_values("time_s")
+    assert [*movements.time_s, *movements.frequency_hz] == approx([4.8, 13.4, -0.9, -1.2], abs=0.3)
     strain = strongest("merger.csv")[:2]
     assert list(strain.time_s) == approx([16.42, 16.38], abs=0.015)
     assert list(strain.frequency_hz) == approx([130, 50], rel=0.2)

@@ -102,7 +102,7 @@ std::optional<Names> header_names(std::string_view line, const TableShape& shape
   const char delimiter = shape.dialect.delimiter;
   const Names plain = split_names(line, delimiter);
   if (plain.size() > max_channels) return {};
-  if ((is_commented || width == 1) && (line.find('=') != npos || line.find(": ") != npos)) return {};
+  if ((is_commented || width == 1) && (line.find('=', 1) != npos || line.find(": ") != npos)) return {};
   if (width == 1 && split_names(line, ' ').size() > (is_commented ? 1 : 3)) return {};
   // With a real delimiter, the header may name columns that are empty so far, or leave the last ones unnamed.
   const bool is_loose = delimiter != ' ' && !is_commented && plain.size() > 1 && 2 * plain.size() > width;
