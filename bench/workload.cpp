@@ -17,7 +17,8 @@ std::vector<float> Workload::repeated(std::size_t count) const {
   std::vector<float> all;
   all.reserve(count * window);
   for (std::size_t w = 0; w < count; ++w) {
-    const double* first = &samples[w % windows() * window];
+    // A prime stride lets a small batch sample the whole recording.
+    const double* first = &samples[w * 4099 % windows() * window];
     all.insert(all.end(), first, first + window);
   }
   return all;
