@@ -11,6 +11,7 @@ add_library(act
   folded_grid.cpp
   grid.cpp
   grid_dictionary.cpp
+  local_trend.cpp
   options.cpp
   plan.cpp
   result.cpp

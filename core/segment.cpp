@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/local_trend.hpp"
+
 namespace act::detail {
 namespace {
 
 constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max() / 2;
 constexpr double cut_within_widths = 3;
-
-double taper_at(std::int64_t i, std::int64_t count) {
-  return square(std::sin(pi<double> * (static_cast<double>(i) + 0.5) / static_cast<double>(count)));
-}
 
 }  // namespace
 
@@ -21,7 +19,7 @@ Tiling::Tiling(const Options& options)
                                  window - static_cast<std::int64_t>(*options.overlap * static_cast<double>(window)))),
       margin((window - hop) / 2),
       phases(static_cast<int>((window + hop - 1) / hop)) {
-  for (std::int64_t i = 0; overlapping() && i < 2 * window; ++i) taper.push_back(taper_at(i, 2 * window));
+  if (overlapping()) taper = taper_of(2 * window);
 }
 
 void place_atom(Atom& atom, std::int64_t first, std::int64_t last, double rate) {
@@ -90,29 +88,17 @@ Segment::Fit& Segment::fit_of(std::int64_t window) {
   return fits_[window - handed_over_];
 }
 
-/// A line fitted over two windows' length. The taper keeps tones and bursts from leaking into it.
-std::complex<double> Segment::local_trend(std::int64_t sample) const {
+/// From two windows' length about the sample, or as much as there is.
+std::complex<double> Segment::trend_at(std::int64_t sample) const {
   if (options_.detrend == Detrend::none) return 0;
   const std::int64_t count = std::min(2 * tiling_.window, length_);
   const std::int64_t first = std::clamp<std::int64_t>(sample - count / 2, 0, length_ - count);
-  const double middle = static_cast<double>(count - 1) / 2;
-  double trend[2] = {};
-  for (int plane = 0; plane < planes_; ++plane) {
-    const double* values = &raw_[(first - base_) * planes_ + plane];
-    double weights = 0, spread = 0, total = 0, moment = 0;
-    for (std::int64_t i = 0; i < count; ++i) {
-      const double weight = count == 2 * tiling_.window ? tiling_.taper[i] : taper_at(i, count);
-      const double offset = static_cast<double>(i) - middle;
-      const double value = weight * (values[i * planes_] - values[0]);
-      weights += weight;
-      spread += weight * offset * offset;
-      total += value;
-      moment += value * offset;
-    }
-    const double slope = options_.detrend == Detrend::linear && count > 1 ? moment / spread : 0;
-    trend[plane] = values[0] + total / weights + slope * (static_cast<double>(sample - first) - middle);
-  }
-  return {trend[0], trend[1]};
+  const std::vector<double> shorter = taper_of(count < 2 * tiling_.window ? count : 0);
+  const auto of_plane = [&](int plane) {
+    return local_trend(&raw_[(first - base_) * planes_ + plane], planes_, shorter.empty() ? tiling_.taper : shorter,
+                       options_.detrend == Detrend::linear, static_cast<double>(sample - first));
+  };
+  return {of_plane(0), planes_ == 2 ? of_plane(1) : 0};
 }
 
 /// The trend joins its local values at the windows' boundaries, so taking it out leaves no step for atoms to fit.
@@ -122,8 +108,8 @@ void Segment::remove_trends() {
     const std::int64_t first = inner_start(window);
     const std::int64_t last = inner_start(window + 1);
     if (!closed_ && length_ <= std::max(last, tiling_.window) + tiling_.window) break;
-    const std::complex<double> offset = window == 0 ? local_trend(0) : next_trend_;
-    next_trend_ = local_trend(last);
+    const std::complex<double> offset = window == 0 ? trend_at(0) : next_trend_;
+    next_trend_ = trend_at(last);
     const std::complex<double> slope = (next_trend_ - offset) / static_cast<double>(last - first);
     fit_of(window).summary.trend = {offset, slope * options_.rate};
 

@@ -75,7 +75,7 @@ class Segment {
   [[nodiscard]] double energy(const std::vector<double>& samples, std::int64_t first, std::int64_t last) const;
   [[nodiscard]] Fit& fit_of(std::int64_t window);
 
-  [[nodiscard]] std::complex<double> local_trend(std::int64_t sample) const;
+  [[nodiscard]] std::complex<double> trend_at(std::int64_t sample) const;
   /// The window's samples that no window of a later phase covers; there may be none.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> unseen_later(std::int64_t window) const;
   [[nodiscard]] bool keeps(std::int64_t window, const Atom& atom) const;

@@ -128,6 +128,7 @@ class Stream::Impl {
       } else {
         if (channel.segments.empty() || channel.segments.back().closed()) {
           channel.segments.emplace_back(options_, tiling_, channel.position);
+          waiting_ += tiling_.hop;  // however short, it takes a window
         }
         channel.segments.back().append(samples.part(first, count));
         waiting_ += count;

@@ -124,6 +124,14 @@ TEST(Stream, OffsetAndDriftGiveNoAtoms) {
   }
 }
 
+TEST(Stream, AClickDoesNotPullTheTrendAndIsOneAtom) {
+  for (const std::size_t length : {256, 2000}) {
+    Samples click(length, 7);
+    click[200] = 8;
+    EXPECT_EQ(transform(click, overlapping()).atoms.size(), 1U) << length;
+  }
+}
+
 TEST(Stream, ASteadyToneIsOneAtomForEachWindowsLength) {
   const Samples tone = render({{0, 31.7, 1e9, 0}}, 2048);
   const std::vector<Atom> atoms = stronger_than(transform(tone, overlapping()).atoms, 0.01);
