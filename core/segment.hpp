@@ -79,6 +79,7 @@ class Segment {
   /// The window's samples that no window of a later phase covers; there may be none.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> unseen_later(std::int64_t window) const;
   [[nodiscard]] bool keeps(std::int64_t window, const Atom& atom) const;
+  [[nodiscard]] bool is_steady(const Atom& atom) const;
   bool leave_to_later_windows(std::int64_t window, Atom& atom) const;
   double take_out(const Atom& atom, std::int64_t first, std::int64_t last);
   void extend(std::int64_t window, Atom& atom);

@@ -43,6 +43,10 @@ bool Segment::keeps(std::int64_t window, const Atom& atom) const {
          std::min(outside, static_cast<double>(tiling_.margin) - width) < static_cast<double>(tiling_.margin) / 2;
 }
 
+bool Segment::is_steady(const Atom& atom) const {
+  return atom.width * options_.rate > static_cast<double>(tiling_.window) / 2;
+}
+
 /// A steady atom ends in a step, which a later window would take for an event. So it is cut back to the samples that
 /// no later window sees. Returns whether any are left.
 bool Segment::leave_to_later_windows(std::int64_t window, Atom& atom) const {
@@ -65,7 +69,7 @@ void Segment::accept(int phase, const WindowSummary& summary, std::span<const At
   std::vector<Atom> left;
   for (Atom atom : atoms) {
     place_atom(atom, start_of(window), end_of(window), options_.rate);
-    if (tiling_.overlapping() && atom.width * options_.rate > static_cast<double>(tiling_.window) / 2) {
+    if (tiling_.overlapping() && is_steady(atom)) {
       if (leave_to_later_windows(window, atom)) fit.atoms.push_back(atom);
     } else {
       (keeps(window, atom) ? fit.atoms : left).push_back(atom);
@@ -98,9 +102,9 @@ double Segment::take_out(const Atom& atom, std::int64_t first, std::int64_t last
 /// Follows an atom up to half a window past each edge: always where little of it is left, and otherwise only if the
 /// signal there bears it out. A steady one is the neighbours' to carry on.
 void Segment::extend(std::int64_t window, Atom& atom) {
+  if (is_steady(atom)) return;
   const double centre = atom.time * options_.rate;
   const double width = atom.width * options_.rate;
-  if (width > static_cast<double>(tiling_.window) / 2) return;
   const auto follow = [&](std::int64_t first, std::int64_t last, std::int64_t edge) {
     if (first >= last) return false;
     double gain = 0;
