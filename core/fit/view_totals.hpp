@@ -1,17 +1,17 @@
 // A view's energies: the goals that its samples set, and the figures that it leaves for the next pass and the result.
 #pragma once
 
-#include "core/fit/view_atoms.hpp"
+#include "core/fit/view_refits.hpp"
 
 namespace act::detail {
 
 template <class Real, class Team>
-class ViewTotals : public ViewAtoms<Real, Team> {
+class ViewTotals : public ViewRefits<Real, Team> {
  public:
-  using ViewAtoms<Real, Team>::ViewAtoms;
+  using ViewRefits<Real, Team>::ViewRefits;
 
  protected:
-  using Base = ViewAtoms<Real, Team>;
+  using Base = ViewRefits<Real, Team>;
   using Base::atoms_, Base::batch_, Base::residual_, Base::state_, Base::strips_, Base::team_, Base::view_;
 
   [[nodiscard]] ACT_HD bool is_shown() const { return batch_.weights == nullptr; }
