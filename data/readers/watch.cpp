@@ -1,7 +1,10 @@
 #include "data/readers/watch.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+
+#include "core/samples.hpp"
 
 namespace act::io {
 
@@ -33,9 +36,11 @@ void ChannelWatch::observe(std::span<double> block) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const Range open = rails_.value_or(Range{-infinity, infinity});
   // Nearly every block is ordinary, and this form of the test runs on vectors.
-  double unusual = 0;
-  for (const double value : block) unusual = value > open.low && value < open.high ? unusual : 1;
-  for (std::size_t i = 0; unusual != 0 && i < block.size(); ++i) {
+  std::uint64_t signs = ~std::uint64_t{0};
+  for (const double value : block)
+    signs &= std::bit_cast<std::uint64_t>(open.low - value) & std::bit_cast<std::uint64_t>(value - open.high);
+  const bool is_ordinary = signs >> 63 != 0 && all_finite(block);
+  for (std::size_t i = 0; !is_ordinary && i < block.size(); ++i) {
     if (!std::isfinite(block[i])) {
       block[i] = std::numeric_limits<double>::quiet_NaN();
       if (!first_gap_) first_gap_ = seen_ + i;

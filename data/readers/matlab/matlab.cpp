@@ -70,11 +70,15 @@ void check_elements(const Input& body, bool is_big_endian, int depth) {
     if (leading.size() < 5) leading.push_back(element);
     at += is_small ? 8 : 8 + (depth == 0 ? size : (size + 7) / 8 * 8);
   }
-  if (depth == 0 || leading.size() < 2) return;
+  if (depth == 0 || leading.empty()) return;
+  // The library looks for the flags and the extents at fixed places.
+  require(word(body, 0) == MAT_T_UINT32 && leading[0].size() == 8);
   const std::uint64_t kind = word(leading[0], 0) & 0xFF;
+  if (kind == MAT_C_OPAQUE) return;
+  require(leading.size() >= 2 && word(body, 16) >> 16 == 0 && leading[1].size() % 4 == 0);
   double count = 1;
   for (std::uint64_t at = 0; at < leading[1].size(); at += 4) count *= static_cast<double>(word(leading[1], at));
-  if (kind == cell) require(matrices == count);
+  if (kind == cell || kind == MAT_C_FUNCTION) require(matrices == count);
   if (kind == text) require(count <= static_cast<double>(body.size() + max_small_values));
   if (kind >= MAT_C_DOUBLE && kind <= MAT_C_UINT64) require(count <= static_cast<double>(body.size()));
   if (kind != structure) return;

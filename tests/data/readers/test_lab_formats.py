@@ -212,8 +212,9 @@ def test_matlab_structures_and_cells(info, tmp_path):
 def test_a_damaged_matlab_structure_is_refused(act, tmp_path):
     scipy.io.savemat(tmp_path / "a.mat", {"s": {"first": COUNTS[0], "second": 2}})
     whole = (tmp_path / "a.mat").read_bytes()
-    for at in (whole.index(b"first") - 2, 163):  # the size of the names, and the number of structures
-        (tmp_path / "b.mat").write_bytes(whole[:at] + b"I" + whole[at + 1 :])
+    # The size of the names, the number of structures, and the size of the flags.
+    for at, byte in (whole.index(b"first") - 2, b"I"), (163, b"I"), (140, b"\3"):
+        (tmp_path / "b.mat").write_bytes(whole[:at] + byte + whole[at + 1 :])
         assert "damaged" in act("info", "b.mat", status=1).stderr
 
 
