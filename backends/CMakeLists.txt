@@ -53,7 +53,7 @@ else()
 endif()
 # Refinement's steps need no correctly rounded division, which costs several times as much.
 set_source_files_properties(cuda/fit_single.cu cuda/fourier_search.cu cuda/views_single.cu TARGET_DIRECTORY act
-  PROPERTIES COMPILE_OPTIONS "--prec-div=false;--prec-sqrt=false;--ftz=true")
+  PROPERTIES COMPILE_OPTIONS --use_fast_math)
 
 add_subdirectory(mlx)
 add_subdirectory(cuda_sparse)

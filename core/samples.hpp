@@ -3,7 +3,9 @@
 
 #include <act/signal.hpp>
 
+#include <bit>
 #include <complex>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -28,6 +30,13 @@ inline void append_values(const SignalView& samples, std::vector<double>& to) {
   } else {
     copy(static_cast<const double*>(samples.data));
   }
+}
+
+/// Sums of integers run on vectors, where those of doubles wait for each other.
+inline bool all_finite(std::span<const double> values) {
+  std::uint64_t bits = 0;
+  for (const double value : values) bits |= std::bit_cast<std::uint64_t>(value * 0);
+  return bits << 1 == 0;
 }
 
 inline std::span<std::complex<double>> as_complex(std::span<double> values) {

@@ -93,11 +93,11 @@ class CudaBackend final : public Backend {
     return std::any_of(read_states_.data(), read_states_.data() + count_, [](auto& state) { return state.active; });
   }
 
-  void read(Result& result) override {
+  Report read() override {
     queued_.push_back(Step::finish);
     run_queued();
-    report_windows<Real>(problem_, {read_states_.data(), std::size_t(count_)}, read_atoms_.data(),
-                         batch_.settings.capacity(), result);
+    return report_of<Real>(problem_, {read_states_.data(), std::size_t(count_)}, read_atoms_.data(),
+                           batch_.settings.capacity());
   }
 
   std::unique_ptr<ViewBackend> make_view_backend() override {

@@ -7,9 +7,9 @@
 namespace act::detail {
 namespace {
 
-/// Half as many as a large card holds at once, within bounds on the samples.
+/// About as many as a large card holds at once, within bounds on the samples.
 std::size_t preferred_views(const Tiling& tiling, int threads) {
-  const std::size_t resident = std::max(32768 / threads, 256);
+  const std::size_t resident = std::max(65536 / threads, 256);
   return std::min<std::size_t>(resident, (std::size_t{1} << 22) / tiling.view_length() / tiling.channels);
 }
 

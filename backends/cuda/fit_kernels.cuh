@@ -17,9 +17,10 @@ __global__ void __launch_bounds__(most_team_threads<Real>, 1)
 }
 
 /// With `held`, the window's residual and atoms are in shared memory meanwhile.
-template <Step step, class Real>
-__global__ void __launch_bounds__(most_team_threads<Real>, 1)
-    fit_step(const __grid_constant__ Batch<Real> launched, bool held) {
+template <class Real, int threads>
+__global__ void __launch_bounds__(most_threads<Real, threads>, teams_at_once<Real, threads>)
+    fit_step(const __grid_constant__ Batch<Real> launched, Step step, bool held) {
+  using Team = DeviceTeam<Real, threads>;
   const int window = int(blockIdx.x);
   if (step == Step::advance && !launched.states[window].active) return;
   __shared__ WindowState<Real> state;
@@ -30,17 +31,16 @@ __global__ void __launch_bounds__(most_team_threads<Real>, 1)
       held ? reinterpret_cast<Real*>(shared_exchange() + team_bytes(launched.settings, blockDim.x) / sizeof(double))
            : stored;
   auto* const list = held ? reinterpret_cast<Component<Real>*>(residual + samples) : launched.atoms_of(window);
-  copy_together(&state, launched.states + window);
-  copy_together(residual, stored, held ? samples : 0);
-  copy_together(list, launched.atoms_of(window), held ? atoms : 0);
+  Team::copy(state, launched.states[window]);
+  Team::copy(*residual, *stored, held ? samples : 0);
+  Team::copy(*list, *launched.atoms_of(window), held ? atoms : 0);
   __syncthreads();
-  WindowFit<Real, DeviceTeam<Real, 0>> fit({}, launched, window, state, residual, list);
-  if constexpr (step == Step::advance) fit.advance();
-  if constexpr (step == Step::finish) fit.finish();
+  WindowFit<Real, Team> fit({}, launched, window, state, residual, list);
+  step == Step::advance ? fit.advance() : fit.finish();
   __syncthreads();
-  copy_together(launched.states + window, &state);
-  copy_together(stored, residual, held ? samples : 0);
-  copy_together(launched.atoms_of(window), list, held ? atoms : 0);
+  Team::copy(launched.states[window], state);
+  Team::copy(*stored, *residual, held ? samples : 0);
+  Team::copy(*launched.atoms_of(window), *list, held ? atoms : 0);
 }
 
 template <class Real>
@@ -51,10 +51,14 @@ void launch_fit_step(Step step, const Batch<Real>& batch, const WindowInput* inp
   if (step == Step::load) {
     load_windows<<<count, threads, threads * sizeof(double), stream>>>(batch, inputs);
   } else {
-    const auto kernel = step == Step::advance ? fit_step<Step::advance, Real> : fit_step<Step::finish, Real>;
+    auto kernel = fit_step<Real, 0>;
+    if constexpr (sizeof(Real) == 4) {
+      if (threads == 64) kernel = fit_step<Real, 64>;
+      if (threads == 128) kernel = fit_step<Real, 128>;
+    }
     const std::size_t bytes = team_bytes(batch.settings, threads) + (held ? own : 0);
     allow_shared_memory(kernel, bytes);
-    kernel<<<count, threads, bytes, stream>>>(batch, held);
+    kernel<<<count, threads, bytes, stream>>>(batch, step, held);
   }
   ACT_CUDA_CHECK(cudaGetLastError());
 }

@@ -102,7 +102,16 @@ class Fourier {
     }
   }
 
-  __device__ static void sync() { threads <= 32 ? __syncwarp() : __syncthreads(); }
+  /// Each transform has a barrier of its own, so the threads of one that is not wanted may leave.
+  __device__ static void sync() {
+    if constexpr (threads <= 32) {
+      __syncwarp();
+    } else if (threadIdx.x < threads) {
+      asm volatile("bar.sync 1, %0;" ::"n"(threads) : "memory");
+    } else {
+      asm volatile("bar.sync 2, %0;" ::"n"(threads) : "memory");
+    }
+  }
 
   float2* exchange_;
 };

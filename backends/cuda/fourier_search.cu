@@ -9,24 +9,35 @@
 namespace act::detail {
 namespace {
 
-/// One thread block's work on one window: as many shifts as fill a tile, for a range of rows. A transform longer
-/// than a tile is split by its outputs' remainder, and each part folds the samples down to a tile first.
+/// How the samples of a shift become a transform's input.
+enum class Folding : char {
+  none,
+  split,   ///< a transform longer than a tile gives the outputs of one remainder, from samples folded down to a tile
+  halved,  ///< of a real signal with no chirp, the even outputs and their mirror images are all the bins
+};
+
+/// One thread block's work on one residual: as many shifts as fill a tile, for a range of rows.
 struct Task {
   Block block;
   int first_shift;
   int remainder;
   int first_row;
   int last_row;
+  std::uint64_t plain_strips;  ///< at least those that it serves when they want no chirps, and when they do
+  std::uint64_t chirped_strips;
+  bool mirrors;  ///< its outputs are even, as for Folding::halved
+  Folding folding;
+  int size;  ///< of the transform
 };
 
 template <class Real>
 __device__ __forceinline__ Point sample_at(const Residual<Real>& residual, int n) {
-  if (n < 0 || n >= residual.length) return {0, 0};
+  if (unsigned(n) >= unsigned(residual.length)) return {0, 0};
   return {float(residual.re[n]), residual.im == nullptr ? 0 : float(residual.im[n])};
 }
 
 __device__ __forceinline__ float envelope(int u, float per_width) {
-  return exponential(-0.5F * square(float(u) * per_width));
+  return exp2f(square(float(u)) * (-0.72134752F * square(per_width)));
 }
 
 template <class Real>
@@ -42,58 +53,84 @@ __device__ __forceinline__ void offer(Candidate* cells, int cell, Candidate cand
   if (candidate != 0 && score == best) atomicMax(cells + cell, candidate);
 }
 
-template <int size, bool split, bool shared, class Real>
-__device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, const float* weights, float kept_share,
-                                     float2* exchange) {
-  const Block& block = task.block;
+template <int size, Folding folding, bool shared, class Real>
+__device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, std::uint64_t served,
+                                     const float* weights, float kept_share, float2* exchange) {
+  constexpr bool split = folding == Folding::split;
+  constexpr bool halved = folding == Folding::halved;
+  Block block = task.block;
+  if (!split) block.size = halved ? 2 * size : size;  // as a constant, it spares the divisions
   const Residual<Real>& residual = asked.residual;
   const Fourier<size> fourier(exchange);
   const int shift = task.first_shift + int(threadIdx.x) / fourier.threads;
   const int strip = asked.strips.of(block, shift);
-  const bool wanted = shift < block.shifts_over(residual.length) && (asked.due >> strip & 1) != 0;
-  const bool chirped = wanted && (asked.chirped_in(block) >> strip & 1) != 0;
+  const bool wanted = shift < block.shifts_over(residual.length) && (served >> strip & 1) != 0;
   const auto any = [](bool holds) {
-    return Fourier<size>::threads <= warp_size ? __any_sync(whole_warp, holds) != 0 : __syncthreads_or(holds) != 0;
+    return Fourier<size>::threads < warp_size ? __any_sync(whole_warp, holds) != 0 : holds;
   };
   if (!any(wanted)) return;
-  const bool every_row = any(chirped);
-  const int first_row = every_row ? task.first_row : max(task.first_row, block.plainest_row());
-  const int last_row = every_row ? task.last_row : min(task.last_row, block.plainest_row() + 1);
+  const bool mirrors = halved || (split && task.mirrors);
+  const bool every_row = !mirrors && any(wanted && (asked.chirped_in(block) >> strip & 1) != 0);
+  const int first_row = halved ? 0 : every_row ? task.first_row : max(task.first_row, block.plainest_row());
+  const int last_row = halved ? 1 : every_row ? task.last_row : min(task.last_row, block.plainest_row() + 1);
 
-  const int parts = split ? block.size / size : 1;
+  const int parts = block.size / size;
   const int centre = shift * block.hop();
   const int first_u = fourier.place() - block.size / 2;
   const float per_width = 1 / block.width();
   const float half_step = 0.5F * block.chirp_step();
-  const float frequency = (float(task.remainder) + 0.5F) / float(block.size);
+  const float frequency = (float(split ? task.remainder : 0) + 0.5F) / float(block.size);
+  const auto u_of = [&](int r) { return first_u + r * fourier.threads; };
   Point samples[8];
+  float angles_a_row[8];  // less whole turns, so that no row's angle needs reducing
   float best[8] = {};
   int best_row[8] = {};
 #pragma unroll
   for (int r = 0; r < 8; ++r) {
-    if (!split && !shared) samples[r] = windowed(residual, centre, first_u + r * fourier.threads, per_width);
+    const float turns = -half_step * square(float(u_of(r)));
+    angles_a_row[r] = two_pi<float> * (turns - rintf(turns));
+    if (folding == Folding::none && !shared) samples[r] = windowed(residual, centre, u_of(r), per_width);
+    if (halved) {
+      const Residual<Real> real{residual.re, nullptr, residual.length};
+      samples[r] = {windowed(real, centre, u_of(r), per_width).re,
+                    -windowed(real, centre, u_of(r) + size, per_width).re};
+    }
   }
 
   for (int row = first_row; row < last_row; ++row) {
-    const float half_chirp = float(block.first_row + row) * half_step;
-    const auto carrier = [&](int u) { return phasor(-float(u) * fmaf(half_chirp, float(u), frequency)); };
+    const auto steps = float(block.first_row + row);
+    const auto carrier = [&](int r) {
+      const float plain = -two_pi<float> * frequency * float(u_of(r));
+      const float angle = halved ? plain : fmaf(steps, angles_a_row[r], plain);
+      return Point{__cosf(angle), __sinf(angle)};
+    };
     // What stays the same in the inner loop is kept: one channel's samples, or a row's window for many.
 #pragma unroll
     for (int r = 0; r < 8; ++r) {
-      const int u = first_u + r * fourier.threads;
-      if (!split && shared) samples[r] = carrier(u) * envelope(u, per_width);
+      if (!split && shared) samples[r] = carrier(r) * envelope(u_of(r), per_width);
     }
     float powers[8] = {};
     for (int channel = 0; channel < (shared ? asked.channels : 1); ++channel) {
       const Residual<Real> own = shared ? asked.all()[channel] : residual;
       Point v[8] = {};
-      for (int part = 0; part < parts; ++part) {
+      const auto each_point = [&](auto value) {
 #pragma unroll
-        for (int r = 0; r < 8; ++r) {
-          const int u = first_u + part * size + r * fourier.threads;
-          v[r] = split ? v[r] + windowed(own, centre, u, per_width) * carrier(u)
-                       : samples[r] * (shared ? sample_at(own, centre + u) : carrier(u));
+        for (int r = 0; r < 8; ++r) v[r] = value(r);
+      };
+      if constexpr (split) {
+        for (int part = 0; part < parts; ++part) {
+          each_point([&](int r) {
+            const int u = u_of(r) + part * size;
+            const Point turned = phasor(-float(u) * fmaf(steps * half_step, float(u), frequency));
+            return v[r] + windowed(own, centre, u, per_width) * turned;
+          });
         }
+      } else if constexpr (shared) {
+        each_point([&](int r) { return samples[r] * sample_at(own, centre + u_of(r)); });
+      } else if (halved || residual.im != nullptr) {
+        each_point([&](int r) { return carrier(r) * samples[r]; });
+      } else {
+        each_point([&](int r) { return carrier(r) * samples[r].re; });
       }
       fourier.run(v);
 #pragma unroll
@@ -106,21 +143,24 @@ __device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, 
     }
   }
 
-  const auto slot_of = [&](int r) {
-    const int slot = block.slot((fourier.place() + r * fourier.threads) * parts + task.remainder);
-    return slot < block.slots_tried(every_row) ? slot : -1;
-  };
   const float* slot_weights = (asked.slot_weights != nullptr ? asked.slot_weights : weights) + block.first_weight;
   const float shift_weight = wanted ? block.shift_weight(weights + block.first_weight, shift, residual.length) : 0;
+  int slots[8];
   float top = 0;
 #pragma unroll
   for (int r = 0; r < 8; ++r) {
-    best[r] = slot_of(r) < 0 ? 0 : best[r] * slot_weights[slot_of(r)] * shift_weight;
+    const int output = (fourier.place() + r * fourier.threads) * parts + (split ? task.remainder : 0);
+    slots[r] = mirrors ? (r < 4 ? output : block.size - 1 - output) - block.first_bin : block.slot(output);
+    const bool is_tried = unsigned(slots[r]) < unsigned(block.slots_tried(every_row));
+    best[r] = is_tried ? best[r] * slot_weights[slots[r]] * shift_weight : 0;
     top = fmaxf(top, best[r]);
   }
   const int first_cell = asked.strips.cell(block, shift);
-  const auto cell_of = [&](int r) { return first_cell + slot_of(r) / Block::slots_per_cell; };
-  const auto candidate_of = [&](int r) { return make_candidate(best[r], block.index(shift, slot_of(r), best_row[r])); };
+  const std::uint32_t first_index = block.index(shift, 0, mirrors ? block.plainest_row() : 0);
+  const auto cell_of = [&](int r) { return first_cell + int(unsigned(slots[r]) / Block::slots_per_cell); };
+  const auto candidate_of = [&](int r) {
+    return make_candidate(best[r], first_index + slots[r] * block.rows + (mirrors ? 0 : best_row[r]));
+  };
   if (kept_share > 0) {
     const float floor = kept_share * warp_max(top);
 #pragma unroll
@@ -136,7 +176,8 @@ __device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, 
     Candidate held = 0;
     int cell = 0;
 #pragma unroll
-    for (int r = first; r < first + together; ++r) {
+    for (int k = first; k < first + together; ++k) {
+      const int r = !halved ? k : k % 2 == 0 ? k / 2 : 7 - k / 2;
       if (!(best[r] > 0)) continue;
       if (held != 0 && cell_of(r) != cell) atomicMax(asked.cells + cell, held);
       held = cell_of(r) != cell ? candidate_of(r) : larger(held, candidate_of(r));
@@ -144,6 +185,21 @@ __device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, 
     }
     offer(asked.cells, cell, held);
   }
+}
+
+template <int size, bool shared, class Real>
+__device__ __forceinline__ void scan_of_size(const Task& task, const Scan<Real>& asked, std::uint64_t served,
+                                             const float* weights, float kept_share, float2* exchange) {
+  if constexpr (size < tile_points) {
+    if (task.size > size) return scan_of_size<2 * size, shared>(task, asked, served, weights, kept_share, exchange);
+  } else if (task.folding == Folding::split) {
+    return scan<size, Folding::split, shared>(task, asked, served, weights, kept_share, exchange);
+  }
+  if constexpr (!shared) {
+    if (task.folding == Folding::halved)
+      return scan<size, Folding::halved, false>(task, asked, served, weights, kept_share, exchange);
+  }
+  scan<size, Folding::none, shared>(task, asked, served, weights, kept_share, exchange);
 }
 
 /// Of the batch's views, or if it has none, of the windows that it shows.
@@ -155,40 +211,46 @@ __global__ void __launch_bounds__(fourier_threads, 4)
   const bool of_views = batch.views != nullptr;
   if (of_views ? batch.active[number] == 0 : !batch.shown.states[number].needs_search) return;
   const Scan<Real> asked = of_views ? batch.scan(number) : batch.shown.scan(number);
-  const Task task = tasks[blockIdx.y];
+  const Task& task = tasks[blockIdx.y];
+  const std::uint64_t chirped = task.block.rows > 1 ? asked.chirped_in(task.block) : 0;
+  const std::uint64_t served = asked.due & ((~chirped & task.plain_strips) | (chirped & task.chirped_strips));
+  if (served == 0) return;
   const float share = of_views ? 0 : float(batch.shown.settings.kept_share);
-  switch (task.block.size) {
-    case 8:
-      return scan<8, false, shared>(task, asked, weights, share, exchange);
-    case 16:
-      return scan<16, false, shared>(task, asked, weights, share, exchange);
-    case 32:
-      return scan<32, false, shared>(task, asked, weights, share, exchange);
-    case 64:
-      return scan<64, false, shared>(task, asked, weights, share, exchange);
-    case 128:
-      return scan<128, false, shared>(task, asked, weights, share, exchange);
-    case 256:
-      return scan<256, false, shared>(task, asked, weights, share, exchange);
-    case 512:
-      return scan<512, false, shared>(task, asked, weights, share, exchange);
-    case tile_points:
-      return scan<tile_points, false, shared>(task, asked, weights, share, exchange);
-    default:
-      return scan<tile_points, true, shared>(task, asked, weights, share, exchange);
-  }
+  scan_of_size<points_per_thread, shared>(task, asked, served, weights, share, exchange);
 }
 
-std::vector<Task> list_tasks(const AutomaticDictionary& dictionary, int rows_per_task) {
+/// The strips that may hold these samples. The first strip may begin before the residual, and the last takes its end.
+std::uint64_t strips_near(int first, int last, int strip_length) {
+  std::uint64_t strips = 0;
+  for (int strip = std::max(first, 0) / strip_length; strip <= last / strip_length + 1; ++strip)
+    strips |= std::uint64_t{1} << std::min(strip, max_view_strips - 1);
+  return strips;
+}
+
+std::vector<Task> list_tasks(const AutomaticDictionary& dictionary, int strip_length, bool shared, int rows_per_task) {
   std::vector<Task> tasks;
   for (const Block& block : dictionary.blocks()) {
-    for (int shift = 0; shift < block.shifts; shift += std::max(tile_points / block.size, 1)) {
-      for (int remainder = 0; remainder < std::max(block.size / tile_points, 1); ++remainder) {
-        for (int row = 0; row < block.rows; row += rows_per_task) {
-          tasks.push_back({block, shift, remainder, row, std::min(row + rows_per_task, block.rows)});
+    const auto add = [&](bool mirrors, bool serves_plain, int first_row, int last_row) {
+      const int size = std::min(mirrors ? block.size / 2 : block.size, tile_points);
+      const Folding folding = size == block.size                  ? Folding::none
+                              : mirrors && 2 * size == block.size ? Folding::halved
+                                                                  : Folding::split;
+      for (int shift = 0; shift < block.shifts; shift += tile_points / size) {
+        // The widest atoms' last shift lies far beyond the end.
+        const std::uint64_t strips = strips_near(shift * block.hop() - block.hop() / 2,
+                                                 (shift + tile_points / size - 1) * block.hop(), strip_length);
+        for (int remainder = 0; remainder < block.size / size; remainder += mirrors ? 2 : 1) {
+          tasks.push_back({block, shift, remainder, first_row, last_row, serves_plain ? strips : 0,
+                           mirrors ? 0 : strips, mirrors, folding, size});
         }
       }
-    }
+    };
+    const int plainest = block.plainest_row();
+    const bool mirrors =
+        !shared && !dictionary.is_complex() && block.first_row + plainest == 0 && block.size > points_per_thread;
+    for (int row = 0; row < block.rows && (block.rows > 1 || !mirrors); row += rows_per_task)
+      add(false, !mirrors, row, std::min(row + rows_per_task, block.rows));
+    if (mirrors) add(true, true, plainest, plainest + 1);
   }
   return tasks;
 }
@@ -196,12 +258,12 @@ std::vector<Task> list_tasks(const AutomaticDictionary& dictionary, int rows_per
 template <class Real>
 class Scanner final : public DeviceViewSearch<Real> {
  public:
-  explicit Scanner(const AutomaticDictionary& dictionary)
+  Scanner(const AutomaticDictionary& dictionary, int strip_length, bool shared)
       : cells_(dictionary.cells()),
         blocks_(upload(dictionary.blocks())),
         weights_(upload(dictionary.weights())),
-        long_tasks_(upload(list_tasks(dictionary, 1 << 20))),
-        short_tasks_(upload(list_tasks(dictionary, 2))) {}
+        long_tasks_(upload(list_tasks(dictionary, strip_length, shared, 1 << 20))),
+        short_tasks_(upload(list_tasks(dictionary, strip_length, shared, 2))) {}
 
   [[nodiscard]] ScanTables tables() const override {
     return {{blocks_.data(), int(blocks_.size()), {}}, cells_, weights_.data(), int(weights_.size())};
@@ -230,7 +292,8 @@ class Scanner final : public DeviceViewSearch<Real> {
 template <class Real>
 class FourierSearch final : public DeviceSearch<Real> {
  public:
-  explicit FourierSearch(const AutomaticDictionary& dictionary) : of_windows_(dictionary) {}
+  explicit FourierSearch(const AutomaticDictionary& dictionary)
+      : of_windows_(dictionary, Strips::one().length, false) {}
 
   [[nodiscard]] Layout layout() const override { return of_windows_.tables().layout; }
   [[nodiscard]] int cells() const override { return of_windows_.tables().cells; }
@@ -243,7 +306,9 @@ class FourierSearch final : public DeviceSearch<Real> {
 
   [[nodiscard]] const DeviceViewSearch<Real>* of_views(const Problem& problem) override {
     const ViewShape& shape = problem.tiling.views;
-    if (!of_views_) of_views_.emplace(AutomaticDictionary(problem.options, shape.longest, shape.hop));
+    if (!of_views_)
+      of_views_.emplace(AutomaticDictionary(problem.options, shape.longest, shape.hop), shape.hop,
+                        problem.options.group > 1);
     return &*of_views_;
   }
 

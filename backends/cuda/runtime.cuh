@@ -115,7 +115,7 @@ DeviceArray<T> upload(const std::vector<T>& values) {
 /// Lets the kernel have more dynamic shared memory than every card gives unasked.
 template <class Kernel>
 void allow_shared_memory(Kernel kernel, std::size_t bytes) {
-  constexpr int most = 64 << 10;
+  constexpr int most = 80 << 10;
   if (bytes > most / 2) ACT_CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "backends/cuda/joint_steps.cuh"
 #include "backends/cuda/runtime.cuh"
 #include "core/dictionary/chirplet_dictionary.hpp"
 #include "core/fit/view.hpp"
@@ -16,15 +17,16 @@ namespace act::detail {
 
 template <class Real>
 int window_threads(const FitSettings<Real>& settings) {
-  // One warp would be no faster in a batch, where the host is the limit, and a third slower for one window.
-  return settings.fit_all_at_once ? 256 : 128;
+  if (settings.fit_all_at_once) return joint_threads;
+  // Two warps are a sixth slower for one window, and faster in a batch: by most where the search costs least.
+  return settings.refit_passes == 1 && settings.window <= 1024 ? 64 : 128;
 }
 
 template <class Real>
 int view_threads(const ViewBatch<Real>& batch) {
   if (batch.members() > 0) return std::clamp<int>(std::bit_ceil(8U * batch.members()), 64, 256);
-  if (batch.settings.fit_all_at_once) return 256;
-  return batch.shape.longest <= 3000 ? 32 : /*TL*/ 128;
+  if (batch.settings.fit_all_at_once) return joint_threads;
+  return batch.shape.longest <= 3000 ? 32 : 128;
 }
 
 enum class Step : char { load, search, advance, finish };

@@ -1,6 +1,9 @@
 // The threads that share a window on the GPU: a team, as core/fit/sample_loops.hpp describes it.
 #pragma once
 
+#include <type_traits>
+
+#include "backends/cuda/joint_steps.cuh"
 #include "core/fit/bfgs.hpp"
 #include "core/fit/layout.hpp"
 #include "core/fit/sample_loops.hpp"
@@ -9,9 +12,15 @@ namespace act::detail {
 
 inline constexpr unsigned whole_warp = 0xffffffff;
 inline constexpr int warp_size = 32;
+
 /// As many as have 128 registers each, or twice that in double precision.
 template <class Real>
 inline constexpr int most_team_threads = sizeof(Real) == 4 ? 512 : 256;
+/// A kernel's launch bounds, for teams of `threads`, or of any size if that is 0.
+template <class Real, int threads>
+inline constexpr int most_threads = threads > 0 ? threads : most_team_threads<Real>;
+template <class Real, int threads>
+inline constexpr int teams_at_once = most_team_threads<Real> / most_threads<Real, threads>;
 
 template <class T, class Combine>
 __device__ __forceinline__ T across_warp(T value, Combine combine) {
@@ -23,7 +32,14 @@ __device__ __forceinline__ T across_warp(T value, Combine combine) {
 
 template <class T>
 __device__ __forceinline__ T warp_max(T value) {
-  return across_warp(value, [](T a, T b) { return larger(a, b); });
+  if constexpr (std::is_same_v<T, Candidate>) {
+    const unsigned high = __reduce_max_sync(whole_warp, unsigned(value >> 32));
+    return Candidate(high) << 32 | __reduce_max_sync(whole_warp, unsigned(value >> 32) == high ? unsigned(value) : 0);
+  } else if constexpr (std::is_same_v<T, int>) {
+    return __reduce_max_sync(whole_warp, value);
+  } else {
+    return across_warp(value, [](T a, T b) { return larger(a, b); });
+  }
 }
 
 /// A block's dynamic shared memory begins with a double for each thread, through which its warps exchange values.
@@ -32,11 +48,24 @@ __device__ __forceinline__ double* shared_exchange() {
   return values;
 }
 
-/// Next come a joint fit's equations, in single precision: their elimination is a long chain of short steps.
+template <class Real>
+inline constexpr std::size_t notes_bytes = (sizeof(JointNotes<Real>) + 63) / 64 * 64;
+
+/// Next come a joint fit's notes, and in single precision a tile of its Jacobian.
 template <class Real>
 __host__ __device__ std::size_t team_bytes(const FitSettings<Real>& settings, unsigned threads) {
-  const bool joint = settings.fit_all_at_once && sizeof(Real) == 4;
-  return threads * sizeof(double) + (joint ? max_joint_rows * system_stride * sizeof(Real) : 0);
+  const std::size_t joint = notes_bytes<Real> + (sizeof(Real) == 4 ? gram_tile_bytes : 0);
+  return threads * sizeof(double) + (settings.fit_all_at_once ? joint : 0);
+}
+
+template <class Value>
+__device__ __forceinline__ Value from_lane(Value value, int lane) {
+  unsigned words[sizeof(Value) / sizeof(unsigned)];
+  memcpy(words, &value, sizeof value);
+#pragma unroll
+  for (unsigned& word : words) word = __shfl_sync(whole_warp, word, lane);
+  memcpy(&value, words, sizeof value);
+  return value;
 }
 
 template <class Value>
@@ -44,14 +73,6 @@ union Uninitialised {
   __device__ Uninitialised() {}
   Value value;
 };
-
-/// By the whole block.
-template <class Value>
-__device__ void copy_together(Value* to, const Value* from, int count = 1) {
-  for (unsigned word = threadIdx.x; word < count * sizeof(Value) / sizeof(unsigned); word += blockDim.x) {
-    reinterpret_cast<unsigned*>(to)[word] = reinterpret_cast<const unsigned*>(from)[word];
-  }
-}
 
 /// A team of one warp may share its block with others. A larger one is the whole block, whose size may be
 /// left to the launch by giving 0 `threads`.
@@ -62,27 +83,38 @@ struct DeviceTeam {
 
   using Part = DeviceTeam<Real, warp_size>;
 
+  static constexpr bool all_round = threads == 0;
+  static constexpr int samples_at_once = 2;
+
   __device__ static Part part() { return {}; }
   __device__ static int rank() { return int(threads == warp_size ? threadIdx.x % warp_size : threadIdx.x); }
   __device__ static void sync() { size() == warp_size ? __syncwarp() : __syncthreads(); }
-  __device__ static Real* quickest(Real* system) {
-    return sizeof(Real) == 4 ? reinterpret_cast<Real*>(shared_exchange() + blockDim.x) : system;
+  template <class Value>
+  __device__ static void copy(Value& to, const Value& from, int count = 1) {
+#pragma unroll 2
+    for (unsigned word = rank(); word < count * sizeof(Value) / sizeof(unsigned); word += size())
+      reinterpret_cast<unsigned*>(&to)[word] = reinterpret_cast<const unsigned*>(&from)[word];
+  }
+  __device__ static JointNotes<Real>& quickest(JointNotes<Real>& /*notes*/) {
+    return *reinterpret_cast<JointNotes<Real>*>(shared_exchange() + joint_threads);
   }
   __device__ static int parts() { return warps(); }
   __device__ static int part_number() { return rank() / warp_size; }
 
   template <class T>
   __device__ static T sum(T value) {
-    return reduce(value, [](T a, T b) { return a + b; });
+    const auto add = [](T a, T b) { return a + b; };
+    return across_warps(across_warp(value, add), add);
   }
   template <class T>
   __device__ static T max(T value) {
-    return reduce(value, [](T a, T b) { return larger(a, b); });
+    return across_warps(warp_max(value), [](T a, T b) { return larger(a, b); });
   }
 
   __device__ __forceinline__ Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape) const {
     const WholeShape<Real> whole(shape, residual);
-    if (whole.holds()) {
+    // Over a few samples a thread, the closed forms save less than they cost.
+    if (residual.length > 4 * size() && whole.holds()) {
       Sums<Real> all = residual.im == nullptr ? partial_sums<false, true>(*this, residual, shape)
                                               : partial_sums<true, true>(*this, residual, shape);
       Real values[8] = {all.signal[0].re, all.signal[0].im, all.signal[1].re,
@@ -134,15 +166,32 @@ struct DeviceTeam {
   }
 
   /// Strong cells lie together, so neighbours go to different warps.
-  template <class Wanted, class Score>
-  __device__ __forceinline__ void rescore(Candidate* cells, int count, Wanted wanted, Score score) const {
-    for (int first = 0; first < count; first += size()) {
-      const int place = first + lane() * warps() + rank() / warp_size;
-      const Candidate own = place < count ? cells[place] : 0;
-      for (unsigned waiting = __ballot_sync(whole_warp, wanted(own)); waiting != 0; waiting &= waiting - 1) {
-        const int holder = __ffs(int(waiting)) - 1;
-        const Candidate fresh = score(part(), __shfl_sync(whole_warp, own, holder));
-        if (lane() == holder) cells[place] = fresh;
+  template <class Wanted, class Prepare, class Score>
+  __device__ __forceinline__ void rescore(Candidate* cells, int count, Wanted wanted, Prepare prepare,
+                                          Score score) const {
+    constexpr int each = 4;
+#pragma unroll 1
+    for (int first = 0; first < count; first += each * size()) {
+      Candidate* const own = cells + first + lane() * warps() + part_number();
+      unsigned waiting = 0;
+#pragma unroll
+      for (int k = 0; k < each; ++k)
+        waiting |= own + k * size() < cells + count && wanted(own[k * size()]) ? 1 << k : 0;
+#pragma unroll 1
+      for (unsigned holders; (holders = __ballot_sync(whole_warp, waiting != 0)) != 0; waiting &= waiting - 1) {
+        Candidate* const cell = own + (__ffs(int(waiting)) - 1) * size();
+        // Idle lanes repeat another's work, so that the warp stays together.
+        const Candidate held = waiting != 0 ? *cell : 0;
+        const Candidate another = __shfl_sync(whole_warp, held, __ffs(int(holders)) - 1);
+        const auto prepared = prepare(waiting != 0 ? held : another);
+        float fresh = 0;
+#pragma unroll 1
+        for (; holders != 0; holders &= holders - 1) {
+          const int holder = __ffs(int(holders)) - 1;
+          const float found = score(part(), from_lane(prepared, holder));
+          fresh = lane() == holder ? found : fresh;
+        }
+        if (waiting != 0) *cell = with_score(held, fresh);
       }
     }
   }
@@ -181,7 +230,19 @@ struct DeviceTeam {
                          const Complex<Real> (&factors)[bundle_size]) const {
     spread_samples(*this, bundle, shape, range, factors);
   }
-  __device__ void eliminate(Real* system, int n, int pivot) const { eliminate_rows(*this, system, n, pivot); }
+  // The next two are for a team of joint_threads.
+  __device__ void gram(const Component<Real>* atoms, int count, const Residual<Real>& residual, Support covered,
+                       JointWorkspace<Real>& work) const {
+    if constexpr (sizeof(Real) == 4) {
+      auto* tile = reinterpret_cast<float*>(shared_exchange() + joint_threads + notes_bytes<Real> / sizeof(double));
+      gram_on_tensor_cores(atoms, count, residual, covered, tile, work.gram);
+    } else {
+      gram_by_tiles(*this, atoms, count, residual, covered, work);
+    }
+  }
+  __device__ bool solve(JointWorkspace<Real>& work, JointNotes<Real>& notes, int n) const {
+    return solve_in_registers(work.gram, notes, n, reinterpret_cast<Real*>(shared_exchange()));
+  }
   __device__ __forceinline__ Climbed<Real> climb(const Residual<Real>& residual,
                                                  const ClimbRequest<Real>& request) const {
     return detail::climb(*this, residual, request);
@@ -233,15 +294,10 @@ struct DeviceTeam {
       exchange[threadIdx.x] = value;
       __syncthreads();
       value = exchange[lane()];
-#pragma unroll 1
+#pragma unroll(threads > 0 ? threads / warp_size : 1)
       for (int warp = 1; warp < warps(); ++warp) value = combine(value, exchange[warp * warp_size + lane()]);
     }
     return value;
-  }
-
-  template <class T, class Combine>
-  __device__ __forceinline__ static T reduce(T value, Combine combine) {
-    return across_warps(across_warp(value, combine), combine);
   }
 };
 

@@ -7,36 +7,32 @@
 
 namespace act::detail {
 
-/// The fit is mostly a chain of small decisions, so all that they read is kept in shared memory.
-template <class Real>
-__global__ void __launch_bounds__(most_team_threads<Real>, 1)
-    view_step(const __grid_constant__ ViewBatch<Real> launched, ViewStep step) {
-  using Fit = ViewFit<Real, DeviceTeam<Real, 0>>;
-  const int slot = int(blockIdx.x);
-  if (step == ViewStep::advance && launched.active[slot] == 0) return;
-  __shared__ Uninitialised<ViewBatch<Real>> batch;
-  __shared__ Uninitialised<View> view;
-  __shared__ ViewState<Real> state;
+/// The fit is mostly a chain of small decisions, so all that they read is kept in shared memory. Each warp is at
+/// another place in the code, so the limit is the cache of instructions: teams of a known size need less of it.
+template <class Real, int threads>
+__global__ void __launch_bounds__(most_threads<Real, threads>, teams_at_once<Real, threads>)
+    view_step(const __grid_constant__ ViewBatch<Real> batch, ViewStep step) {
+  using Fit = ViewFit<Real, DeviceTeam<Real, threads>>;
+  if (step == ViewStep::advance && batch.active[blockIdx.x] == 0) return;
   __shared__ Uninitialised<Fit> fit;
-  copy_together(&batch.value, &launched);
-  copy_together(&view.value, launched.views + launched.first_view + slot);
-  if (step != ViewStep::open) copy_together(&state, launched.states + slot);
-  __syncthreads();
-  if (threadIdx.x == 0) new (&fit.value) Fit({}, batch.value, slot, view.value, state);
-  __syncthreads();
+  new (&fit.value) Fit({}, batch, int(blockIdx.x), step != ViewStep::open);
   if (step == ViewStep::open) fit.value.open();
   if (step == ViewStep::advance) fit.value.advance();
   if (step == ViewStep::close) fit.value.close();
-  __syncthreads();
-  copy_together(launched.states + slot, &state);
+  fit.value.store();
 }
 
 template <class Real>
 void launch_view_step(ViewStep step, const ViewBatch<Real>& batch, int count, cudaStream_t stream) {
   const int threads = view_threads(batch);
+  auto kernel = view_step<Real, 0>;
+  if constexpr (sizeof(Real) == 4) {
+    if (batch.members() == 0 && threads == 32) kernel = view_step<Real, 32>;
+    if (batch.members() == 0 && threads == 128) kernel = view_step<Real, 128>;
+  }
   const std::size_t bytes = team_bytes(batch.settings, threads);
-  allow_shared_memory(view_step<Real>, bytes);
-  view_step<<<count, threads, bytes, stream>>>(batch, step);
+  allow_shared_memory(kernel, bytes);
+  kernel<<<count, threads, bytes, stream>>>(batch, step);
   ACT_CUDA_CHECK(cudaGetLastError());
 }
 

@@ -62,10 +62,9 @@ class HostBackend final : public Backend {
     return std::any_of(states_.data(), states_.data() + count_, [](const auto& state) { return state.active; });
   }
 
-  void read(Result& result) override {
+  Report read() override {
     on_each_window(&Fit::finish);
-    report_windows<Real>(problem_, {states_.data(), count_}, atoms_.data(), batch_.settings.capacity(), result);
-    result.timing += timing_;
+    return report_of<Real>(problem_, {states_.data(), count_}, atoms_.data(), batch_.settings.capacity(), timing_);
   }
 
   std::unique_ptr<ViewBackend> make_view_backend() override {

@@ -118,9 +118,9 @@ class HostViews final : public ViewBackend {
     const Stopwatch stopwatch;
     pool_.for_each(count_, [&](std::size_t slot, int) {
       if (step == &Fit::advance && batch_.active[slot] == 0) return;
-      (Fit({{}, &kernels_}, batch_, static_cast<int>(slot), batch_.views[batch_.first_view + slot],
-           batch_.states[slot]).*
-       step)();
+      const Fit fit({{}, &kernels_}, batch_, static_cast<int>(slot), step != &Fit::open);
+      (fit.*step)();
+      fit.store();
     });
     timing_.refine += stopwatch.seconds();
   }

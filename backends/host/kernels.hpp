@@ -2,15 +2,15 @@
 #pragma once
 
 #include "core/fit/bfgs.hpp"
+#include "core/fit/joint_equations.hpp"
 #include "core/fit/layout.hpp"
-#include "core/fit/sample_loops.hpp"
 
 namespace act::detail {
 
 template <class Real>
 struct HostTeam;
 
-/// Each does what its namesake in core/fit/sample_loops.hpp, bundle.hpp or bfgs.hpp does.
+/// Each does what its namesake in core/fit/sample_loops.hpp, joint_equations.hpp, bundle.hpp or bfgs.hpp does.
 template <class Real>
 struct HostKernels {
   Sums<Real> (*sums)(const Residual<Real>&, const Shape<Real>&);
@@ -40,10 +40,10 @@ struct HostTeam : LoneThread {
   [[nodiscard]] Complex<Real> correlate(const Residual<Real>& residual, const Shape<Real>& shape, Support range) const {
     return kernels->correlate(residual, shape, range);
   }
-  template <class Wanted, class Score>
-  void rescore(Candidate* cells, int count, Wanted wanted, Score score) const {
+  template <class Wanted, class Prepare, class Score>
+  void rescore(Candidate* cells, int count, Wanted wanted, Prepare prepare, Score score) const {
     for (int i = 0; i < count; ++i) {
-      if (wanted(cells[i])) cells[i] = score(*this, cells[i]);
+      if (wanted(cells[i])) cells[i] = with_score(cells[i], score(*this, prepare(cells[i])));
     }
   }
   void add(const Residual<Real>& residual, const Shape<Real>& shape, Complex<Real> amplitude) const {
@@ -56,7 +56,13 @@ struct HostTeam : LoneThread {
   void products(const Real* rows, const Real* others, int columns, Support range, Real* out) const {
     kernels->products(rows, others, columns, range, out);
   }
-  void eliminate(Real* system, int n, int pivot) const { kernels->eliminate(system, n, pivot); }
+  void gram(const Component<Real>* atoms, int count, const Residual<Real>& residual, Support covered,
+            JointWorkspace<Real>& work) const {
+    gram_by_tiles(*this, atoms, count, residual, covered, work);
+  }
+  bool solve(JointWorkspace<Real>& work, JointNotes<Real>& notes, int n) const {
+    return solve_by_elimination(work, notes, n, kernels->eliminate);
+  }
   void correlate_all(const Bundle<Real>& bundle, const Shape<Real>& shape, Support range,
                      Complex<Real> (&out)[bundle_size]) const {
     kernels->correlate_all(bundle, shape, range, out);
@@ -98,7 +104,7 @@ HostKernels<Real> plain_kernels() {
           for (int row = 0; row < parameters_per_atom; ++row) out[row * system_stride + column] += totals[row];
         }
       },
-      [](Real* system, int n, int pivot) { eliminate_rows(LoneThread{}, system, n, pivot); },
+      &eliminate_rows<Real>,
       [](const Bundle<Real>& bundle, const Shape<Real>& shape, Support range, Complex<Real>(&out)[bundle_size]) {
         Real totals[2 * bundle_size] = {};
         partial_projections<1>(LoneThread{}, bundle, shape, range, totals);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "backends/host/host_backend.hpp"
+#include "core/pursuit/report.hpp"
 #include "core/pursuit/user_pursuit.hpp"
 #include "core/stopwatch.hpp"
 
@@ -52,9 +53,11 @@ class UserBackend final : public Backend {
                        [](const UserPursuit& one) { return one.active(); });
   }
 
-  void read(Result& result) override {
-    for (std::size_t w = 0; w < count_; ++w) pursuits_[w].read(result);
-    result.timing += timing_;
+  Report read() override {
+    Result fits;
+    for (std::size_t w = 0; w < count_; ++w) pursuits_[w].read(fits);
+    fits.timing = timing_;
+    return [whole = std::move(fits)](Result& result) { append(result, whole); };
   }
 
   std::unique_ptr<ViewBackend> make_view_backend() override { return std::make_unique<Views>(*this); }

@@ -11,7 +11,7 @@ namespace act::detail {
 using Sample = std::complex<double>;
 using Samples = std::vector<Sample>;
 
-/// Discrete Fourier transforms. A real signal's spectrum is its size / 2 + 1 lowest bins.
+/// Discrete Fourier transforms whose size is a power of two. A real signal's spectrum is its size / 2 + 1 lowest bins.
 class Fourier {
  public:
   explicit Fourier(bool complex);

@@ -1,5 +1,7 @@
 #include "core/condition/local_trend.hpp"
 
+#include <Eigen/Core>
+
 #include "core/fit/portable.hpp"
 
 namespace act::detail {
@@ -7,68 +9,48 @@ namespace {
 
 constexpr double click_deviations = 6;
 
+using Values = Eigen::Map<const Eigen::ArrayXd>;
+
+Values all_of(const std::vector<double>& values) { return {values.data(), std::ssize(values)}; }
+
+/// By places counted from the middle.
 struct Line {
-  double middle = 0;
   double level = 0;
   double slope = 0;
-
-  [[nodiscard]] double at(double place) const { return level + slope * (place - middle); }
 };
 
-struct Misfit {
-  double deviation = 0;
-  double absolute = 0;
-  double largest = 0;
-};
+/// Calls visit(lanes, part), where part(array) is a few elements and `lanes` as many sums, which run side by side.
+template <int sums, class Visit>
+Eigen::Array<double, 4, sums> in_lanes(Eigen::Index count, Visit visit) {
+  Eigen::Array<double, 4, sums> lanes = decltype(lanes)::Zero();
+  Eigen::Index i = 0;
+  for (; i + 4 <= count; i += 4) visit(lanes, [i](const Values& array) { return array.segment<4>(i); });
+  for (auto first = lanes.row(0); i < count; ++i)
+    visit(first, [i](const Values& array) { return array.segment<1>(i); });
+  return lanes;
+}
 
-class TaperedSamples {
- public:
-  TaperedSamples(const double* values, std::span<const double> taper)
-      : values_(values), taper_(taper.data()), count_(static_cast<int>(taper.size())) {}
-
-  /// Least squares on the samples within `limit` of `guide`.
-  template <bool limited>
-  [[nodiscard]] Line fit(bool sloped, const Line& guide = {}, double limit = 0) const {
-    const double middle = (count_ - 1) / 2.0;
-    double weights = 0, lean = 0, spread = 0, total = 0, moment = 0;
-#pragma omp simd reduction(+ : weights, lean, spread, total, moment)
-    for (int i = 0; i < count_; ++i) {
-      const double weight = limited && distance(i, guide) > limit ? 0 : taper_[i];
-      const double offset = i - middle;
-      weights += weight;
-      lean += weight * offset;
-      spread += weight * offset * offset;
-      total += weight * value(i);
-      moment += weight * value(i) * offset;
-    }
-    const double centre = lean / weights;
-    const double variance = spread - lean * centre;
-    return {middle + centre, total / weights, sloped && variance > 0 ? (moment - total * centre) / variance : 0};
-  }
-
-  [[nodiscard]] Misfit misfit(const Line& line) const {
-    double squares = 0, absolute = 0, largest = 0;
-#pragma omp simd reduction(+ : squares, absolute) reduction(max : largest)
-    for (int i = 0; i < count_; ++i) {
-      const double apart = distance(i, line);
-      squares += apart * apart;
-      absolute += taper_[i] * apart;
-      largest = largest > apart ? largest : apart;
-    }
-    return {std::sqrt(squares / count_), absolute, largest};
-  }
-
- private:
-  /// Measuring from the first sample leaves exactly nothing of a constant.
-  [[nodiscard]] double value(int i) const { return values_[i] - values_[0]; }
-  [[nodiscard]] double distance(int i, const Line& line) const { return std::abs(value(i) - line.at(i)); }
-
-  const double* values_;
-  const double* taper_;
-  int count_;
-};
+/// By least squares. Measuring from the first sample leaves exactly nothing of a constant.
+Line fit_line(const Values& values, const Taper& taper, bool sloped) {
+  const Values weights = all_of(taper.weights), levers = all_of(taper.levers);
+  const auto sums = in_lanes<2>(values.size(), [&, origin = values[0]](auto& lanes, auto part) {
+    lanes.col(0) += (part(values) - origin) * part(weights);
+    lanes.col(1) += (part(values) - origin) * part(levers);
+  });
+  const double slope = sloped && taper.spread > 0 ? sums.col(1).sum() / taper.spread : 0;
+  return {sums.col(0).sum() / taper.total - slope * taper.centre, slope};
+}
 
 }  // namespace
+
+Taper::Taper(std::vector<double> given) : weights(std::move(given)), places(weights.size()), levers(weights.size()) {
+  const std::size_t count = weights.size();
+  for (std::size_t i = 0; i < count; ++i) places[i] = static_cast<double>(i) - static_cast<double>(count - 1) / 2;
+  total = all_of(weights).sum();
+  centre = (all_of(weights) * all_of(places)).sum() / total;
+  for (std::size_t i = 0; i < count; ++i) levers[i] = weights[i] * (places[i] - centre);
+  spread = (all_of(levers) * (all_of(places) - centre)).sum();
+}
 
 std::vector<double> taper_of(std::size_t count) {
   std::vector<double> taper(count);
@@ -78,36 +60,50 @@ std::vector<double> taper_of(std::size_t count) {
   return taper;
 }
 
-double local_trend(const double* values, int stride, std::span<const double> taper, bool sloped, double at) {
-  std::vector<double> plane(stride == 1 ? 0 : taper.size());
+double local_trend(const double* values, int stride, const Taper& taper, bool sloped, double at) {
+  std::vector<double> plane(stride == 1 ? 0 : taper.weights.size());
   for (std::size_t i = 0; i < plane.size(); ++i) plane[i] = values[i * stride];
-  const TaperedSamples samples(stride == 1 ? values : plane.data(), taper);
-  Line line = samples.fit<false>(sloped);
-  const Misfit misfit = samples.misfit(line);
-  if (misfit.largest > click_deviations * misfit.deviation) {
+  const Values samples(stride == 1 ? values : plane.data(), std::ssize(taper.weights));
+  const Values places = all_of(taper.places);
+  const auto misfit = [origin = samples[0]](const auto& some, const auto& their_places, Line line) {
+    return (some - origin - line.level - line.slope * their_places).square();
+  };
+  Line line = fit_line(samples, taper, sloped);
+  const auto squares = in_lanes<2>(samples.size(), [&](auto& lanes, auto part) {
+    const auto each = misfit(part(samples), part(places), line).eval();
+    lanes.col(0) += each;
+    lanes.col(1) = lanes.col(1).max(each);
+  });
+  const double limit = click_deviations * std::sqrt(squares.col(0).sum() / static_cast<double>(samples.size()));
+  if (std::sqrt(squares.col(1).maxCoeff()) > limit) {
+    const Eigen::ArrayXd apart = misfit(samples, places, line).sqrt();
+    std::vector<double> weights = taper.weights;
+    for (Eigen::Index i = 0; i < apart.size(); ++i) weights[i] = apart[i] > limit ? 0 : weights[i];
+    const Line without_clicks = fit_line(samples, Taper(std::move(weights)), sloped);
     // Leaving out the crests of a short oscillation would bias the line, which its absolute misfit shows.
-    const Line without_clicks = samples.fit<true>(sloped, line, click_deviations * misfit.deviation);
-    if (samples.misfit(without_clicks).absolute < misfit.absolute) line = without_clicks;
+    if ((all_of(taper.weights) * (misfit(samples, places, without_clicks).sqrt() - apart)).sum() < 0)
+      line = without_clicks;
   }
-  return values[0] + line.at(at);
+  return values[0] + line.level + line.slope * (at + taper.places[0]);
 }
 
-double local_trend_despite_gaps(const double* values, int stride, std::span<const double> taper, bool sloped,
-                                double at) {
+double local_trend_despite_gaps(const double* values, int stride, const Taper& taper, bool sloped, double at) {
   if (const double trend = local_trend(values, stride, taper, sloped, at); std::isfinite(trend)) return trend;
-  std::vector<double> weights(taper.size());
+  const std::size_t count = taper.weights.size();
+  std::vector<double> weights(count);
   double total = 0;
   double weight = 0;
-  for (std::size_t i = 0; i < taper.size(); ++i) {
+  for (std::size_t i = 0; i < count; ++i) {
     if (!std::isfinite(values[i * stride])) continue;
-    weight += weights[i] = taper[i];
-    total += taper[i] * values[i * stride];
+    weight += weights[i] = taper.weights[i];
+    total += weights[i] * values[i * stride];
   }
   if (weight == 0) return 0;
-  std::vector<double> filled(taper.size());
-  for (std::size_t i = 0; i < taper.size(); ++i) filled[i] = weights[i] > 0 ? values[i * stride] : total / weight;
+  std::vector<double> filled(count);
+  for (std::size_t i = 0; i < count; ++i) filled[i] = weights[i] > 0 ? values[i * stride] : total / weight;
   // A slope from a few samples would run wild across the gap.
-  return local_trend(filled.data(), 1, weights, sloped && 4 * weight > static_cast<double>(taper.size()), at);
+  return local_trend(filled.data(), 1, Taper(std::move(weights)), sloped && 4 * weight > static_cast<double>(count),
+                     at);
 }
 
 }  // namespace act::detail

@@ -93,10 +93,11 @@ class WhiteningFilter::Impl {
     std::vector<double> out;
     for (std::size_t first = 0; first < view.size; first += block()) {
       Samples samples = copy_of(view.part(first, std::min(block(), view.size - first)), complex_);
-      for (Sample& sample : samples) {
-        gaps_.push_back(is_gap(sample));
-        sample -= offset_in_;
+      for (std::size_t n = 0; n < samples.size(); ++n) {
+        if (is_gap(samples[n])) gaps_.push_back(pushed_ + n);
+        samples[n] -= offset_in_;
       }
+      pushed_ += samples.size();
       queue(std::move(samples), false);
       while (waiting_.size() >= block()) convolve(out);
     }
@@ -107,7 +108,7 @@ class WhiteningFilter::Impl {
     finished_ = true;
     queue(Samples(margin(), missing), true);
     std::vector<double> out;
-    while (!gaps_.empty()) {
+    while (returned_ < pushed_) {
       waiting_.resize(std::max(waiting_.size(), block()));
       convolve(out);
     }
@@ -134,12 +135,16 @@ class WhiteningFilter::Impl {
   void convolve(std::vector<double>& out) {
     Samples spectrum = fourier_.forward(std::span(waiting_).first(block()));
     for (std::size_t k = 0; k < spectrum.size(); ++k) spectrum[k] *= response_[k].real();
-    const Samples filtered = fourier_.inverse(spectrum);
-    for (std::size_t i = reach_; i < block() - reach_ && !gaps_.empty(); ++i) {
-      const Sample value = gaps_.front() ? Sample(missing, missing) : filtered[i] + offset_out_;
-      gaps_.pop_front();
-      out.push_back(value.real());
-      if (complex_) out.push_back(value.imag());
+    Samples whole = fourier_.inverse(spectrum);
+    const auto filtered = std::span(whole).subspan(reach_, std::min(block() - 2 * reach_, pushed_ - returned_));
+    for (; !gaps_.empty() && gaps_.front() < returned_ + filtered.size(); gaps_.pop_front())
+      filtered[gaps_.front() - returned_] = {missing, missing};
+    returned_ += filtered.size();
+    const std::size_t before = out.size();
+    out.resize(before + (complex_ ? 2 : 1) * filtered.size());
+    for (double* value = out.data() + before; const Sample sample : filtered) {
+      *value++ = sample.real() + offset_out_.real();
+      if (complex_) *value++ = sample.imag() + offset_out_.imag();
     }
     waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(block() - 2 * reach_));
   }
@@ -152,8 +157,10 @@ class WhiteningFilter::Impl {
   Samples response_;
   std::optional<GapFiller> filler_;
   std::size_t lead_to_drop_ = 0;
-  Samples waiting_;        ///< from reach_ before the next sample to return
-  std::deque<bool> gaps_;  ///< for each sample not yet returned
+  Samples waiting_;  ///< from reach_ before the next sample to return
+  std::size_t pushed_ = 0;
+  std::size_t returned_ = 0;
+  std::deque<std::size_t> gaps_;  ///< the missing samples that have not been returned
   bool finished_ = false;
 };
 

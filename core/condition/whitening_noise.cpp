@@ -78,12 +78,11 @@ class Periodograms {
   }
 
   void push(const Samples& samples, Fourier& fourier) {
-    for (const Sample sample : samples) {
-      if (is_gap(sample)) {
-        segment_.clear();
-        continue;
-      }
-      segment_.push_back(sample);
+    for (auto next = samples.begin(); next != samples.end();) {
+      const auto end = next + std::min(samples.end() - next, static_cast<std::ptrdiff_t>(size() - segment_.size()));
+      const auto after_gaps = std::find_if(std::reverse_iterator(end), std::reverse_iterator(next), is_gap).base();
+      if (after_gaps != next) segment_.clear();
+      segment_.insert(segment_.end(), after_gaps, next = end);
       if (segment_.size() < size()) continue;
       // The median of a thousand segments is steady, so a long recording is sampled: evenly, by the golden ratio.
       if (count_ < plenty_of_segments || static_cast<std::uint8_t>(++passed_ * 0x9E3779B97F4A7C15 >> 56) < 32)
@@ -198,6 +197,7 @@ class NoiseEstimator::Impl {
     for (std::size_t first = 0; first < view.size; first += piece) {
       const Samples samples = copy_of(view.part(first, std::min(piece, view.size - first)), complex_);
       for (const Sample sample : samples) {
+        if (varies_) break;
         if (is_gap(sample)) continue;
         if (!first_sample_) first_sample_ = sample;
         varies_ = varies_ || sample != *first_sample_;

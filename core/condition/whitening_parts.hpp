@@ -10,7 +10,7 @@
 
 namespace act::detail::whitening {
 
-inline bool is_gap(Sample sample) { return !std::isfinite(sample.real()) || !std::isfinite(sample.imag()); }
+inline bool is_gap(Sample sample) { return std::isnan(sample.real() * 0 + sample.imag() * 0); }
 
 /// Throws Error unless the samples are in host memory and of the stated kind.
 Samples copy_of(SignalView view, bool complex);

@@ -74,7 +74,7 @@ class InverseHessian {
       const Real along_step = inverse * (stretch * step[i] - image[i]);
       const Real along_image = inverse * step[i];
       ACT_UNROLL
-      for (int j = 0; j < 4; ++j) matrix_[i][j] += along_step * step[j] - along_image * image[j];
+      for (int j = i; j < 4; ++j) matrix_[j][i] = matrix_[i][j] += along_step * step[j] - along_image * image[j];
     }
   }
 
@@ -142,11 +142,14 @@ ACT_HD Climbed<Real> climb_hill(AnyHill& hill, const ClimbRequest<Real>& request
       Real fresh[4];
       hill.slope(value, trial, fresh);
       frame.adopt(trial, fresh);
-      bool held[4];
-      ACT_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        held[i] = blocked(request.bounds, trial, i, fresh[i]);
-        if (held[i]) fresh[i] = gradient[i] = 0;
+      const bool on_a_bound = request.bounds.touch(trial);
+      bool held[4] = {};
+      if (on_a_bound) {
+        ACT_UNROLL
+        for (int i = 0; i < 4; ++i) {
+          held[i] = blocked(request.bounds, trial, i, fresh[i]);
+          if (held[i]) fresh[i] = gradient[i] = 0;
+        }
       }
       if (steps == 0) {
         hessian.start(sums, trial, gain, request.objective.zero_phase);
@@ -159,9 +162,10 @@ ACT_HD Climbed<Real> climb_hill(AnyHill& hill, const ClimbRequest<Real>& request
       }
       hessian.apply(fresh, step);
       ACT_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        gradient[i] = fresh[i];
-        if (held[i] || blocked(request.bounds, trial, i, step[i])) step[i] = 0;
+      for (int i = 0; i < 4; ++i) gradient[i] = fresh[i];
+      if (on_a_bound) {
+        ACT_UNROLL
+        for (int i = 0; i < 4; ++i) step[i] = held[i] || blocked(request.bounds, trial, i, step[i]) ? 0 : step[i];
       }
       // The envelope's moves are far from linear, so they are kept short.
       const Real stride = larger(std::abs(step[0]) * request.start.width / trial.width, std::abs(step[2]) * Real(1.4));

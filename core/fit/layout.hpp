@@ -134,6 +134,7 @@ struct Layout {
 
   [[nodiscard]] ACT_HD const Block& block_of(std::uint32_t atom) const {
     int block = 0;
+    ACT_KEEP_LOOP
     while (block + 1 < block_count && atom >= blocks[block + 1].first_index) ++block;
     return blocks[block];
   }
@@ -157,6 +158,11 @@ ACT_HD Candidate make_candidate(float score, std::uint32_t atom) {
 }
 
 ACT_HD std::uint32_t atom_of(Candidate candidate) { return ~std::uint32_t(candidate); }
+
+/// The same atom with another score; no candidate if that is 0.
+ACT_HD Candidate with_score(Candidate candidate, float score) {
+  return score > 0 ? make_candidate(score, atom_of(candidate)) : 0;
+}
 
 ACT_HD float score_of(Candidate candidate) {
   const auto bits = std::uint32_t(candidate >> 32);
@@ -183,19 +189,25 @@ struct Scan {
   [[nodiscard]] ACT_HD std::uint64_t chirped_in(const Block& block) const {
     return (chirped_sizes & unsigned(block.size)) != 0 ? chirped : 0;
   }
+};
 
-  /// What the search would give the atom now.
-  template <class Team>
-  [[nodiscard]] ACT_HD float score(const Team& team, const Block& block, const float* weights,
-                                   std::uint32_t atom) const {
+/// An atom as the search sees it: its score is `weight` times the power of its correlation over `range`.
+template <class Real>
+struct Probe {
+  Shape<Real> shape;
+  Support range;
+  float weight;
+
+  /// `slot_weights` are the dictionary's `weights`, or stand in for them.
+  ACT_HD static Probe of(const Block& block, std::uint32_t atom, int length, const float* weights,
+                         const float* slot_weights) {
     const int point = int(atom - block.first_index) / block.rows;
     const int shift = point / block.slots;
     const int start = shift * block.hop() - block.size / 2;
-    const Support range{larger(start, 0), smaller(start + block.size, residual.length)};
-    const Shape<Real> shape = block.shape<Real>(atom);
-    return float(channels > 1 ? all().power(team, shape, range) : norm(team.correlate(residual, shape, range))) *
-           (slot_weights != nullptr ? slot_weights : weights)[block.first_weight + point % block.slots] *
-           block.shift_weight(weights + block.first_weight, shift, residual.length);
+    return {block.shape<Real>(atom),
+            {larger(start, 0), smaller(start + block.size, length)},
+            slot_weights[block.first_weight + point % block.slots] *
+                block.shift_weight(weights + block.first_weight, shift, length)};
   }
 };
 

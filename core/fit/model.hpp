@@ -62,6 +62,13 @@ struct Bounds {
             clamped(shape.width, low.width, high.width), clamped(shape.chirp, fixed.low.chirp, fixed.high.chirp)};
   }
 
+  [[nodiscard]] ACT_HD bool touch(const Shape<Real>& shape) const {
+    const Bounds fixed = at_width(shape.width);
+    return !(shape.time > low.time && shape.time < high.time && shape.frequency > low.frequency &&
+             shape.frequency < high.frequency && shape.width > low.width && shape.width < high.width &&
+             shape.chirp > fixed.low.chirp && shape.chirp < fixed.high.chirp);
+  }
+
   [[nodiscard]] ACT_HD bool contain(const Shape<Real>& shape) const {
     const Shape<Real> nearest = clamp(shape);
     return nearest.frequency == shape.frequency && nearest.width == shape.width && nearest.chirp == shape.chirp;

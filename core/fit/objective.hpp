@@ -119,7 +119,8 @@ ACT_HD bool blocked(const Bounds<Real>& bounds, const Shape<Real>& shape, int mo
     return move == 0 ? s.time : move == 1 ? s.frequency : move == 2 ? s.width : s.chirp;
   };
   const Bounds<Real> fixed = move == 3 ? bounds.at_width(shape.width) : bounds;
-  return direction > 0 ? pick(shape) >= pick(fixed.high) : pick(shape) <= pick(fixed.low);
+  const Real room = direction > 0 ? pick(fixed.high) - pick(shape) : pick(shape) - pick(fixed.low);
+  return room <= 0;
 }
 
 }  // namespace act::detail

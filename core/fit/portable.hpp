@@ -17,11 +17,9 @@
 #ifdef __CUDA_ARCH__
 #define ACT_UNROLL _Pragma("unroll")
 #define ACT_KEEP_LOOP _Pragma("unroll 1")
-#define ACT_UNROLL_A_LITTLE _Pragma("unroll 4")
 #else
 #define ACT_UNROLL
 #define ACT_KEEP_LOOP
-#define ACT_UNROLL_A_LITTLE
 #endif
 
 namespace act::detail {
@@ -93,6 +91,15 @@ ACT_HD Real exponential(Real x) {
   {
     return std::exp(x);
   }
+}
+
+/// exp(-squared / 2)
+template <class Real>
+ACT_HD Real bell(Real squared) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == 4) return exp2f(-0.72134752F * squared);
+#endif
+  return exponential(Real(-0.5) * squared);
 }
 
 }  // namespace act::detail

@@ -9,14 +9,16 @@
 //     sum(x), max(x)          over the team; every thread gets the answer
 //     Part, part()            a smaller team within it, for which those two are cheap
 //     parts(), part_number()  how many of those there are, and this thread's
-//     rescore                 gives each wanted cell to one part, and replaces it by what that returns
+//     rescore                 gives each wanted cell to one thread to prepare, and then to one part to score
+//     copy(to, from)          copies one object
+//     all_round               false if it leaves shared atoms and joint fits to larger teams
+//     samples_at_once         how many of its samples a thread has under way
 //     sums, correlate         as below, added up over the team
 //     add, dot                as below
 //     climb                   as in bfgs.hpp
-//     derivatives, products   as below, on a Jacobian whose rows are jacobian_samples apart
 //     correlate_all, project, spread    a part's, as in bundle.hpp
-//     eliminate               as below
-//     quickest(system)        the same room for a joint fit's equations, or other room that is quicker
+//     gram, solve             as in joint_equations.hpp, which also asks a part for derivatives and products
+//     quickest(notes)         the same room for a joint fit's notes, or other room that is quicker
 #pragma once
 
 #include <numeric>
@@ -25,14 +27,11 @@
 
 namespace act::detail {
 
-inline constexpr int parameters_per_atom = 6;
-inline constexpr int max_joint_atoms = 16;
-inline constexpr int max_joint_rows = parameters_per_atom * max_joint_atoms + 1;  // the last is the residual
-inline constexpr int system_stride = (max_joint_rows + 15) / 16 * 16;
-inline constexpr int jacobian_samples = 256;
-
 struct LoneThread {
   using Part = LoneThread;
+
+  static constexpr bool all_round = true;
+  static constexpr int samples_at_once = 1;
 
   static Part part() { return {}; }
   static constexpr int size() { return 1; }
@@ -40,9 +39,13 @@ struct LoneThread {
   static constexpr int parts() { return 1; }
   static int part_number() { return 0; }
   static void sync() {}
-  template <class Real>
-  static Real* quickest(Real* system) {
-    return system;
+  template <class Value>
+  static void copy(Value& to, const Value& from) {
+    std::memcpy(&to, &from, sizeof to);
+  }
+  template <class Notes>
+  static Notes& quickest(Notes& notes) {
+    return notes;
   }
   template <class T>
   static T sum(T value) {
@@ -64,37 +67,45 @@ ACT_HD int first_own_sample(const Team& team, int first) {
   return first + ((team.rank() - first) & (Team::size() - 1));
 }
 
+/// Calls visit(n, is_inside) for this thread's samples. A last step that overshoots takes far less code than unrolling.
+template <class Team, class Visit>
+ACT_HD void for_own_samples(const Team& team, Support range, Visit visit) {
+  ACT_KEEP_LOOP
+  for (int n = first_own_sample(team, range.first); n < range.last; n += Team::samples_at_once * Team::size()) {
+    ACT_UNROLL
+    for (int k = 0; k < Team::samples_at_once; ++k)
+      visit(n + k * Team::size(), k == 0 || n + k * Team::size() < range.last);
+  }
+}
+
 /// This thread's share of the sums; with `whole`, only of those that WholeShape leaves.
 template <bool complex, bool whole = false, class Real, class Team>
 ACT_HD Sums<Real> partial_sums(const Team& team, const Residual<Real>& residual, const Shape<Real>& shape) {
   Sums<Real> sums{};
-  const Support range = support(shape, residual.length);
   const Real per_width = 1 / shape.width;
-  ACT_UNROLL_A_LITTLE
-  for (int n = first_own_sample(team, range.first); n < range.last; n += Team::size()) {
+  for_own_samples(team, support(shape, residual.length), [&](int n, bool is_inside) {
+    const Complex<Real> sample{is_inside ? residual.re[n] : 0, complex && is_inside ? -residual.im[n] : 0};
     const Real u = Real(n) - shape.time;
     const Real v = u * per_width;
     const Real v2 = v * v;
-    const Real envelope = exponential(Real(-0.5) * v2);
-    const Complex<Real> g = shape.carrier(u) * envelope;
-    const Complex<Real> signal = complex ? g * Complex<Real>{residual.re[n], -residual.im[n]} : g * residual.re[n];
-    const Real power = envelope * envelope;
+    const Real envelope = bell(v2) * Real(whole || is_inside);
+    const Complex<Real> carrier = shape.carrier(u);
+    const Complex<Real> signal = complex ? carrier * (sample * envelope) : carrier * (sample.re * envelope);
     sums.signal[0] = sums.signal[0] + signal;
     sums.signal[1] = sums.signal[1] + signal * v;
     sums.signal[2] = sums.signal[2] + signal * v2;
-    if constexpr (whole) continue;
-    if constexpr (!complex) {
-      const Complex<Real> mirror = g * g;
-      sums.mirror[0] = sums.mirror[0] + mirror;
-      sums.mirror[1] = sums.mirror[1] + mirror * v;
-      sums.mirror[2] = sums.mirror[2] + mirror * v2;
+    if constexpr (whole) return;
+    const Real power = envelope * envelope;
+    const Real powers[3] = {power, power * v, power * v2};
+    const Complex<Real> doubled = carrier * carrier;
+    ACT_UNROLL
+    for (int k = 0; k < 3; ++k) {
+      if constexpr (!complex) sums.mirror[k] = sums.mirror[k] + doubled * powers[k];
+      sums.envelope[k] += powers[k];
     }
-    sums.envelope[0] += power;
-    sums.envelope[1] += power * v;
-    sums.envelope[2] += power * v2;
-    sums.envelope[3] += power * v2 * v;
-    sums.envelope[4] += power * v2 * v2;
-  }
+    sums.envelope[3] += powers[2] * v;
+    sums.envelope[4] += powers[2] * v2;
+  });
   return sums;
 }
 
@@ -104,12 +115,16 @@ ACT_HD Complex<Real> partial_correlation(const Team& team, const Residual<Real>&
                                          Support range) {
   Complex<Real> total{};
   const Real per_width = 1 / shape.width;
-  ACT_UNROLL_A_LITTLE
-  for (int n = first_own_sample(team, range.first); n < range.last; n += Team::size()) {
-    const Real u = Real(n) - shape.time;
-    const Complex<Real> sample{residual.re[n], residual.im == nullptr ? 0 : -residual.im[n]};
-    total = total + shape.carrier(u) * (sample * exponential(Real(-0.5) * square(u * per_width)));
-  }
+  const auto add_up = [&](auto sample_at) {
+    for_own_samples(team, range, [&](int n, bool is_inside) {
+      const auto sample = is_inside ? sample_at(n) : decltype(sample_at(n)){};
+      const Real u = Real(n) - shape.time;
+      total = total + shape.carrier(u) * (sample * bell(square(u * per_width)));
+    });
+  };
+  residual.im == nullptr ? add_up([&](int n) { return residual.re[n]; }) : add_up([&](int n) {
+    return Complex<Real>{residual.re[n], -residual.im[n]};
+  });
   return total;
 }
 
@@ -117,72 +132,24 @@ ACT_HD Complex<Real> partial_correlation(const Team& team, const Residual<Real>&
 template <class Real, class Team>
 ACT_HD void add_samples(const Team& team, const Residual<Real>& residual, const Shape<Real>& shape,
                         Complex<Real> amplitude) {
-  const Support range = support(shape, residual.length);
   const Real per_width = 1 / shape.width;
-  ACT_UNROLL_A_LITTLE
-  for (int n = first_own_sample(team, range.first); n < range.last; n += Team::size()) {
-    const Real u = Real(n) - shape.time;
-    const Complex<Real> value = amplitude * shape.carrier(u) * exponential(Real(-0.5) * square(u * per_width));
-    residual.re[n] += value.re;
-    if (residual.im != nullptr) residual.im[n] += value.im;
+  ACT_KEEP_LOOP
+  for (Real* plane = residual.re; plane != nullptr; plane = plane == residual.re ? residual.im : nullptr) {
+    for_own_samples(team, support(shape, residual.length), [&](int n, bool is_inside) {
+      const Real before = is_inside ? plane[n] : 0;
+      const Real u = Real(n) - shape.time;
+      const Real after = before + (amplitude * shape.carrier(u)).re * bell(square(u * per_width));
+      if (is_inside) plane[n] = after;
+    });
+    amplitude = {amplitude.im, -amplitude.re};
   }
 }
 
 template <class Real, class Team>
 ACT_HD Real dot_samples(const Team& team, const Real* a, const Real* b, int count) {
   Real total = 0;
-  for (int n = team.rank(); n < count; n += Team::size()) total += a[n] * b[n];
+  for_own_samples(team, {0, count}, [&](int n, bool is_inside) { total += is_inside ? a[n] * b[n] : 0; });
   return team.sum(total);
-}
-
-/// A stretch of one plane of the residual. The imaginary plane is the real part of -i times the atom.
-template <class Real>
-struct PlanePart {
-  Complex<Real> plane;  ///< 1 or -i
-  int first;
-  int count;
-};
-
-/// Six rows: the atom's derivatives by its amplitude's two parts and by the four moves.
-template <class Real, class Team>
-ACT_HD void derivative_samples(const Team& team, const Component<Real>& atom, const PlanePart<Real>& tile,
-                               Real* jacobian) {
-  for (int n = team.rank(); n < tile.count; n += Team::size()) {
-    const Real u = Real(tile.first + n) - atom.shape.time;
-    const Real v = u / atom.shape.width;
-    const Real envelope = std::abs(v) < reach<Real> ? exponential(Real(-0.5) * v * v) : 0;
-    const Complex<Real> g = tile.plane * atom.shape.carrier(u) * envelope;
-    const Complex<Real> value = atom.amplitude * g;
-    const Real rows[parameters_per_atom] = {
-        g.re, -g.im, value.re * v, -value.im * v, value.re * v * v, -value.im * v * v};
-    ACT_UNROLL
-    for (int k = 0; k < parameters_per_atom; ++k) jacobian[k * jacobian_samples + n] = rows[k];
-  }
-}
-
-/// This thread's share of the inner products of an atom's six rows with `columns` others, over `range`.
-template <int columns, class Real, class Team>
-ACT_HD void partial_products(const Team& team, const Real* rows, const Real* others, Support range,
-                             Real (&totals)[parameters_per_atom * columns]) {
-  ACT_KEEP_LOOP
-  for (int n = range.first + team.rank(); n < range.last; n += Team::size()) {
-    ACT_UNROLL
-    for (int k = 0; k < parameters_per_atom * columns; ++k) {
-      totals[k] += rows[k / columns * jacobian_samples + n] * others[k % columns * jacobian_samples + n];
-    }
-  }
-}
-
-/// One step of Gaussian elimination on the upper triangle of `n` equations, whose right side is column n.
-template <class Real, class Team>
-ACT_HD void eliminate_rows(const Team& team, Real* system, int n, int pivot) {
-  const Real* pivot_row = system + pivot * system_stride;
-  const Real inverse = 1 / pivot_row[pivot];
-  for (int i = pivot + 1 + team.part_number(); i < n; i += Team::parts()) {
-    const Real factor = pivot_row[i] * inverse;
-    Real* row = system + i * system_stride;
-    for (int k = i + team.part().rank(); k <= n; k += Team::Part::size()) row[k] -= factor * pivot_row[k];
-  }
 }
 
 template <class Real, class Team>

@@ -12,15 +12,18 @@ class Shortlist {
   ACT_HD Shortlist(const Team& team, Candidate* cells, int count) : team_(team), cells_(cells), count_(count) {}
 
   ACT_HD void clear() const {
+    ACT_KEEP_LOOP
     for (int i = team_.rank(); i < count_; i += Team::size()) cells_[i] = 0;
   }
 
   /// Drops what scores below `share` of a fresh search's best, and returns the best score.
   [[nodiscard]] ACT_HD float keep_above(float share) const {
     Candidate top = 0;
+    ACT_KEEP_LOOP
     for (int i = team_.rank(); i < count_; i += Team::size()) top = larger(top, cells_[i]);
     const float top_score = score_of(team_.max(top));
     int end = team_.rank();
+    ACT_KEEP_LOOP
     for (int i = team_.rank(); i < count_; i += Team::size()) {
       const Candidate candidate = cells_[i];
       if (candidate == 0 || score_of(candidate) < share * top_score) continue;
@@ -34,6 +37,7 @@ class Shortlist {
   /// The best candidate that ranks below `ceiling`, or 0.
   [[nodiscard]] ACT_HD Candidate best(Candidate ceiling = ~Candidate(0)) const {
     Candidate top = 0;
+    ACT_KEEP_LOOP
     for (int i = team_.rank(); i < count_ && cells_[i] != 0; i += Team::size()) {
       if (cells_[i] < ceiling) top = larger(top, cells_[i]);
     }
@@ -41,6 +45,7 @@ class Shortlist {
   }
 
   ACT_HD void rescore(Candidate candidate, float score) const {
+    ACT_KEEP_LOOP
     for (int i = team_.rank(); i < count_ && cells_[i] != 0; i += Team::size()) {
       if (cells_[i] == candidate) cells_[i] = make_candidate(larger(score, 0.0F), atom_of(candidate));
     }

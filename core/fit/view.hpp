@@ -87,6 +87,8 @@ struct View {
   int length;
   int rows;
   int head;  ///< a run's first row is longer by this much
+  int lead;  ///< as in Strips
+  int strips;
   Samples tiles[2];
   int row_at;            ///< in ViewBatch::rows
   std::size_t noise_at;  ///< in ViewBatch::noise
@@ -240,8 +242,7 @@ struct ViewBatch {
     return cells + std::size_t(slot) * shape.strips * strip_cells;
   }
   [[nodiscard]] ACT_HD Strips strips_of(const View& view) const {
-    const int lead = (shape.hop - view.head % shape.hop) % shape.hop;
-    return {shape.hop, lead, (view.length + lead + shape.hop - 1) / shape.hop, strip_cells};
+    return {shape.hop, view.lead, view.strips, strip_cells};
   }
   [[nodiscard]] ACT_HD float* noise_weights_of(int slot) const {
     return shape.noise_bins > 0 ? noise_weights + std::size_t(slot) * weight_count : nullptr;

@@ -8,14 +8,11 @@ namespace act::detail {
 template <class Real, class Team>
 class ViewAtoms : public ViewRows<Real, Team> {
  public:
-  ACT_HD ViewAtoms(const Team& team, const ViewBatch<Real>& batch, int slot, const View& view, ViewState<Real>& state)
-      : Rows(team, batch, slot, view, state),
-        slot_(slot),
-        atoms_(batch.atoms + batch.lists[batch.first_view + slot].at) {}
+  using ViewRows<Real, Team>::ViewRows;
 
  protected:
   using Rows = ViewRows<Real, Team>;
-  using Rows::batch_, Rows::residual_, Rows::state_, Rows::strips_, Rows::team_, Rows::view_;
+  using Rows::atoms_, Rows::batch_, Rows::residual_, Rows::slot_, Rows::state_, Rows::strips_, Rows::team_, Rows::view_;
 
   [[nodiscard]] ACT_HD int row_of(const Placed<Real>& atom) const { return int(atom.row - view_.first_row); }
 
@@ -197,9 +194,10 @@ class ViewAtoms : public ViewRows<Real, Team> {
 
   ACT_HD void append(const Placed<Real>& atom, const Load<Real>* loads) const {
     copy_loads(loads, loads_of(atoms_[state_.count]));
+    team_.copy(atoms_[state_.count], atom);
     team_.sync();
     if (team_.rank() == 0) {
-      atoms_[state_.count++] = atom;
+      ++state_.count;
       count(atom, 1);
     }
     team_.sync();
@@ -226,6 +224,7 @@ class ViewAtoms : public ViewRows<Real, Team> {
   /// Tells the other atoms and the strips that the residual has changed by this much energy, in this shape.
   ACT_HD_OUTLINED void disturb(Shape<Real> shape, Real energy, int by) const {
     team_.sync();
+    ACT_KEEP_LOOP
     for (int i = team_.rank(); i < state_.count; i += Team::size()) {
       Placed<Real>& atom = atoms_[i];
       if (i == by) continue;
@@ -236,6 +235,7 @@ class ViewAtoms : public ViewRows<Real, Team> {
         atom.unrest += atom.frozen ? Real(smaller(shared * square(state_.scale / atom.scale), 1e30)) : shared;
     }
     const Real score = energy / this->unit_of(shape);
+    ACT_KEEP_LOOP
     for (int strip = team_.rank(); strip < strips_.count; strip += Team::size()) {
       const Real middle = Real(strips_.start(strip)) + Real(strips_.length) / 2;
       const Real widths = larger(std::abs(shape.time - middle) - Real(strips_.length) / 2, Real(0)) / shape.width;
@@ -244,9 +244,6 @@ class ViewAtoms : public ViewRows<Real, Team> {
     if (team_.rank() == 0) ++state_.changes;
     team_.sync();
   }
-
-  int slot_;
-  Placed<Real>* atoms_;
 
  private:
   /// The atom in this view's scale, with its time counted from `origin`. Rounding that time would turn the carrier.

@@ -85,34 +85,36 @@ class ViewCandidates : public ViewTotals<Real, Team> {
     return strips_.start(strip) - (batch_.settings.window - strips_.length) / 2;
   }
 
-  /// The candidate with the score that it has now, or 0. `team` may be a part of the view's.
-  template <class Part>
-  [[nodiscard]] ACT_HD Candidate rescored(const Part& team, Candidate candidate, int strip) const {
-    const std::uint32_t atom = atom_of(candidate);
-    const Real rounding = state_.rows[this->row_of_strip(strip)].rounding;
-    if (!is_shown()) {
-      const float score = Scan<Real>{residual_,
-                                     strips_,
-                                     0,
-                                     0,
-                                     nullptr,
-                                     batch_.noise_weights_of(slot_),
-                                     0,
-                                     batch_.settings.channels,
-                                     batch_.plane_stride()}
-                              .score(team, Block(batch_.layout.block_of(atom)), batch_.weights, atom);
-      return score > rounding || by_noise() ? make_candidate(score, atom) : 0;
+  [[nodiscard]] ACT_HD_OUTLINED Probe<Real> probe_of(Candidate candidate, int strip) const {
+    if (is_shown()) {
+      const Shape<Real> shape = start_of(candidate, strip);
+      return {shape, {}, float(1 / this->unit_of(shape))};
     }
-    return rescored_exactly(team, candidate, strip, rounding);
+    const std::uint32_t atom = atom_of(candidate);
+    return Probe<Real>::of(Block(batch_.layout.block_of(atom)), atom, residual_.length, batch_.weights,
+                           by_noise() ? batch_.noise_weights_of(slot_) : batch_.weights);
+  }
+
+  /// The score that it has now, or 0. `team` may be a part of the view's.
+  template <class Part>
+  [[nodiscard]] ACT_HD_OUTLINED float score(Part team, Probe<Real> probe, int strip) const {
+    const Real rounding = state_.rows[this->row_of_strip(strip)].rounding;
+    if (is_shown()) return exact_score(team, probe, rounding);
+    const Real power = this->is_shared() ? this->all(residual_).power(team, probe.shape, probe.range)
+                                         : norm(team.correlate(Residual<Real>(residual_), probe.shape, probe.range));
+    const float weighed = float(power) * probe.weight;
+    return weighed > rounding || by_noise() ? weighed : 0;
   }
 
   template <class Part>
-  [[nodiscard]] ACT_HD_OUTLINED Candidate rescored_exactly(Part team, Candidate candidate, int strip,
-                                                           Real rounding) const {
-    const Shape<Real> shape = start_of(candidate, strip);
+  [[nodiscard]] ACT_HD_OUTLINED float exact_score(Part team, Probe<Real> probe, Real rounding) const {
     const Objective<Real> objective{0, batch_.settings.complex, batch_.settings.zero_phase};
-    const Real gain = objective.value(team.sums(residual_, shape)).gain;
-    return gain > rounding ? make_candidate(float(gain / this->unit_of(shape)), atom_of(candidate)) : 0;
+    const Real gain = objective.value(team.sums(residual_, probe.shape)).gain;
+    return gain > rounding ? float(gain) * probe.weight : 0;
+  }
+
+  [[nodiscard]] ACT_HD float rescored(Candidate candidate, int strip) const {
+    return score(team_, probe_of(candidate, strip), strip);
   }
 
   /// Finds the strip's best candidate, once `spent` has given way to `instead` and those from `least` up are rescored.
@@ -123,15 +125,16 @@ class ViewCandidates : public ViewTotals<Real, Team> {
     if (least != no_candidate) {
       team_.rescore(
           cells, count, [least](Candidate cell) { return cell >= least; },
-          [&](const auto& part, Candidate cell) { return rescored(part, cell, strip); });
+          [&](Candidate cell) { return probe_of(cell, strip); },
+          [&](const auto& part, const Probe<Real>& probe) { return score(part, probe, strip); });
       team_.sync();
     }
     Candidate best = 0;
-    for (int i = team_.rank(); i < count; i += Team::size()) {
-      Candidate cell = cells[i];
+    for_own_samples(team_, {0, count}, [&](int i, bool is_inside) {
+      Candidate cell = is_inside ? cells[i] : 0;
       if (cell == spent) cells[i] = cell = instead;
       best = larger(best, cell);
-    }
+    });
     publish(team_, state_.strips[strip].best, team_.max(best));
   }
 
@@ -173,6 +176,7 @@ class ViewCandidates : public ViewTotals<Real, Team> {
   [[nodiscard]] ACT_HD Survey survey() const {
     const typename Team::Part part = team_.part();
     Survey own{0, 0, 0};
+    ACT_KEEP_LOOP
     for (int strip = part.rank(); strip < strips_.count; strip += Team::Part::size()) {
       if (!is_open(strip)) continue;
       own.hidden = larger(own.hidden, state_.strips[strip].hidden);
@@ -188,6 +192,7 @@ class ViewCandidates : public ViewTotals<Real, Team> {
   [[nodiscard]] ACT_HD std::uint64_t open_strips(Test test) const {
     const typename Team::Part part = team_.part();
     unsigned long long chosen = 0;
+    ACT_KEEP_LOOP
     for (int strip = part.rank(); strip < strips_.count; strip += Team::Part::size()) {
       if (test(state_.strips[strip]) && is_open(strip)) chosen |= 1ULL << strip;
     }

@@ -75,7 +75,7 @@ class ViewFit : public ViewCandidates<Real, Team> {
 
   /// Gives up the atoms that are not to be kept, and leaves the rows' figures for the next pass.
   ACT_HD_OUTLINED void close() const {
-    if (batch_.settings.extra_atoms > 0) trim();
+    if (this->fits_jointly() && batch_.settings.extra_atoms > 0) trim();
     for (int i = state_.count - 1; i >= 0; --i) {
       if (atoms_[i].standing == Standing::held || is_deferred(atoms_[i])) this->remove(i);
     }
@@ -108,7 +108,7 @@ class ViewFit : public ViewCandidates<Real, Team> {
     const Real listed = score_of(candidate);
     if (share >= tuning::least_true_share<Real>) return share * listed < state_.attempt ? 0 : candidate;
     // It may have been marked down already.
-    const Real score = share * score_of(this->rescored(team_, candidate, strip));
+    const Real score = share * this->rescored(candidate, strip);
     if (score < state_.attempt) return 0;
     return score < tuning::least_true_share<Real> * listed ? make_candidate(float(score), atom_of(candidate))
                                                            : candidate;
@@ -145,7 +145,7 @@ class ViewFit : public ViewCandidates<Real, Team> {
     const bool changed = state_.changes != known.searched_at;
     if (known.exact_at != state_.changes || score_of(candidate) < known.exact_from) {
       const float least = tuning::review_share * score_of(candidate);
-      if (score_of(this->rescored(team_, candidate, strip)) < tuning::still_valid * score_of(candidate)) {
+      if (this->rescored(candidate, strip) < tuning::still_valid * score_of(candidate)) {
         if (changed) spend(strip, candidate);
         review(strip, no_candidate, make_candidate(least, ~std::uint32_t(0)));
         publish(team_, state_.strips[strip].exact_at, state_.changes);
@@ -198,14 +198,14 @@ class ViewFit : public ViewCandidates<Real, Team> {
     this->take(best, this->trial_loads(1));
     publish(team_, state_.polished, false);
     if (batch_.settings.parts_pairs && best.standing == Standing::kept) this->part_newest();
-    if (batch_.settings.fit_all_at_once) this->refit_jointly(best.shape, tuning::after_new_atom());
+    if (this->fits_jointly()) this->refit_jointly(best.shape, tuning::after_new_atom());
     this->settle(tuning::settling_share<Real>, tuning::refits_an_atom * batch_.settings.refit_passes);
   }
 
   ACT_HD_OUTLINED void polish() const {
     const int most = batch_.settings.refit_passes * (state_.count + 2);
     this->settle(view_.level.last ? tuning::polishing_share<Real> : tuning::settling_share<Real>, most);
-    if (batch_.settings.fit_all_at_once && view_.level.last && state_.changes > 0) {
+    if (this->fits_jointly() && view_.level.last && state_.changes > 0) {
       for (int i = 0; i < state_.count; i += max_joint_atoms / 4) {
         if (!atoms_[i].frozen) this->refit_jointly(Shape<Real>(atoms_[i].shape), tuning::at_the_end());
       }

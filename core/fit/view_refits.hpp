@@ -92,6 +92,7 @@ class ViewRefits : public ViewAtoms<Real, Team> {
     ACT_KEEP_LOOP
     for (int refits = 0; refits < most; ++refits) {
       Candidate worst = 0;
+      ACT_KEEP_LOOP
       for (int i = team_.part().rank(); i < state_.count; i += Team::Part::size()) {
         const Placed<Real>& atom = atoms_[i];
         const auto& tally = state_.rows[row_of(atom)];
@@ -110,19 +111,20 @@ class ViewRefits : public ViewAtoms<Real, Team> {
   /// Tries whether the newest atom and a strong one beside it are two events that have been split wrongly.
   ACT_HD_OUTLINED void part_newest() const {
     const int newest = state_.count - 1;
-    Placed<Real> newer = atoms_[newest];
-    const auto near = this->around(newer.shape);
+    const auto near = this->around(atoms_[newest].shape);
     Candidate strongest = 0;
+    ACT_KEEP_LOOP
     for (int i = team_.part().rank(); i < newest; i += Team::Part::size()) {
       const Placed<Real>& atom = atoms_[i];
       if (atom.frozen || atom.standing != Standing::kept) continue;
-      if (may_be_two_events<Real>(atom, newer, near.residual, near.samples))
+      if (may_be_two_events<Real>(atom, atoms_[newest], near.residual, near.samples))
         strongest = larger(strongest, make_candidate(float(atom.energy), std::uint32_t(i)));
     }
     strongest = team_.part().max(strongest);
     if (strongest == 0) return;
     const int partner = int(atom_of(strongest));
     Placed<Real> earlier = atoms_[partner];
+    Placed<Real> newer = atoms_[newest];
     const Shape<Real> was = earlier.shape;
     const PairFit<Real, Team> fit(team_, residual_, objective(near.residual, near), bounds(was, false));
     if (!fit.run(earlier, newer, near.residual, near.samples)) return;
@@ -200,11 +202,11 @@ class ViewRefits : public ViewAtoms<Real, Team> {
     this->add(residual_, atom.shape, -atom.amplitude, loads);
     atom.unrest = tuning::own_unrest<Real> * gained;
     team_.sync();
-    if (team_.rank() == 0) {
+    if (team_.rank() == 0 && atom.standing != old.standing) {
       count(old, -1);
       count(atom, 1);
-      atoms_[index] = atom;
     }
+    team_.copy(atoms_[index], atom);
     disturb(atom.shape, gained, index);
     return atom.shape;
   }

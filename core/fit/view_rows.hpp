@@ -9,14 +9,27 @@ namespace act::detail {
 template <class Real, class Team>
 class ViewRows {
  public:
-  /// `view` and `state` are the slot's, or copies of them.
-  ACT_HD ViewRows(const Team& team, const ViewBatch<Real>& batch, int slot, const View& view, ViewState<Real>& state)
-      : team_(team),
-        batch_(batch),
-        view_(view),
-        state_(state),
-        residual_(batch.residual(slot)),
-        strips_(batch.strips_of(view_)) {}
+  /// The whole team constructs the one object, in memory that it shares.
+  ACT_HD ViewRows(const Team& team, const ViewBatch<Real>& batch, int slot, bool is_open) : team_(team) {
+    team.copy(batch_, batch);
+    team.copy(view_, batch.views[batch.first_view + slot]);
+    if (is_open) team.copy(state_, batch.states[slot]);
+    team.sync();
+    if (team.rank() == 0) {
+      slot_ = slot;
+      atoms_ = batch.atoms + batch.lists[batch.first_view + slot].at;
+      residual_ = batch.residual(slot);
+      strips_ = batch.strips_of(view_);
+      leading_strips_ = (view_.head + strips_.length - 1) / strips_.length;
+    }
+    team.sync();
+  }
+
+  /// Leaves the state for the search and the next step.
+  ACT_HD void store() const {
+    team_.sync();
+    team_.copy(batch_.states[slot_], state_);
+  }
 
  protected:
   /// The rows under an atom.
@@ -33,9 +46,7 @@ class ViewRows {
   [[nodiscard]] ACT_HD int row_at(Real time) const {
     return int(clamped((time - Real(view_.head)) / Real(strips_.length), Real(0), Real(view_.rows - 1)));
   }
-  [[nodiscard]] ACT_HD int row_of_strip(int strip) const {
-    return clamped(strip - (view_.head + strips_.length - 1) / strips_.length, 0, view_.rows - 1);
-  }
+  [[nodiscard]] ACT_HD int row_of_strip(int strip) const { return clamped(strip - leading_strips_, 0, view_.rows - 1); }
   [[nodiscard]] ACT_HD int zone_of(int row) const { return row < view_.centre[0] ? 0 : row < view_.centre[1] ? 1 : 2; }
 
   /// With `extra` atoms more than it may keep.
@@ -91,7 +102,8 @@ class ViewRows {
     return {residual_.re + first, residual_.im == nullptr ? nullptr : residual_.im + first, last - first};
   }
 
-  [[nodiscard]] ACT_HD bool is_shared() const { return batch_.settings.channels > 1; }
+  [[nodiscard]] ACT_HD bool is_shared() const { return Team::all_round && batch_.settings.channels > 1; }
+  [[nodiscard]] ACT_HD bool fits_jointly() const { return Team::all_round && batch_.settings.fit_all_at_once; }
   /// Given the first channel's residual, or a part of it.
   [[nodiscard]] ACT_HD Channels<Real> all(const Residual<Real>& first) const {
     return {first, batch_.settings.channels, batch_.plane_stride()};
@@ -174,6 +186,7 @@ class ViewRows {
     const int first = row_at(shape.time - half);
     const int last = row_at(shape.time + half);
     Surroundings sum{0, 0, 0, (start_of_row(last + 1) - start_of_row(first)) * batch_.settings.channels};
+    ACT_KEEP_LOOP
     for (int row = first; row <= last; ++row) {
       sum.peak = larger(sum.peak, state_.rows[row].peak);
       sum.signal += state_.rows[row].signal;
@@ -230,11 +243,14 @@ class ViewRows {
   }
 
   Team team_;
-  const ViewBatch<Real>& batch_;
-  const View& view_;
-  ViewState<Real>& state_;
+  ViewBatch<Real> batch_;
+  View view_;
+  mutable ViewState<Real> state_;
+  int slot_;
+  Placed<Real>* atoms_;
   Residual<Real> residual_;
   Strips strips_;
+  int leading_strips_;
 };
 
 }  // namespace act::detail

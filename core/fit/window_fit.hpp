@@ -55,7 +55,7 @@ class WindowFit {
         if (!atoms_[i].significant) remove(i);
       }
     }
-    while (count_ > settings_.order) prune();
+    while (fits_jointly() && count_ > settings_.order) prune();
     if (settings_.refine == Refine::joint) polish();
     store();
 
@@ -100,11 +100,13 @@ class WindowFit {
     publish(team_, stored_.needs_search, needs_search);
   }
 
-  [[nodiscard]] ACT_HD Bounds<Real> bounds() const {
-    Bounds<Real> limits = settings_.bounds;
-    limits.high.time += Real(residual_.length);
+  [[nodiscard]] ACT_HD static Bounds<Real> bounds_within(const FitSettings<Real>& settings, int length) {
+    Bounds<Real> limits = settings.bounds;
+    limits.high.time += Real(length);
     return limits;
   }
+  [[nodiscard]] ACT_HD Bounds<Real> bounds() const { return bounds_within(settings_, residual_.length); }
+  [[nodiscard]] ACT_HD bool fits_jointly() const { return Team::all_round && settings_.fit_all_at_once; }
 
   [[nodiscard]] ACT_HD Objective<Real> objective(Real energy_left) const {
     return objective_with(settings_, energy_left / stored_.signal_energy);
@@ -126,9 +128,21 @@ class WindowFit {
 
   /// `energy` is that of the residual, from which the atom is not subtracted.
   ACT_HD void improve(Component<Real>& atom, Real energy, int steps) const {
-    const Objective<Real> before = objective(energy_);
-    const Climbed<Real> top = team_.climb(residual_, {before, bounds(), atom.shape, energy, steps, residual_.length});
-    adopt(atom, top, objective(energy - before.value(top.sums).gain));
+    const bool significant = atom.significant;
+    atom = improved(team_, settings_, residual_, atom.shape, atom.index, energy, energy_, stored_.signal_energy, steps);
+    atom.significant = significant;
+  }
+
+  /// It stands apart from the object so that a GPU has one copy of it, and keeps the object in registers.
+  ACT_HD_OUTLINED static Component<Real> improved(Team team, const FitSettings<Real>& settings, Residual<Real> residual,
+                                                  Shape<Real> start, std::uint32_t index, Real energy, Real left,
+                                                  Real signal, int steps) {
+    const Objective<Real> before = objective_with(settings, left / signal);
+    const Climbed<Real> top =
+        team.climb(residual, {before, bounds_within(settings, residual.length), start, energy, steps, residual.length});
+    Component<Real> atom{{}, {}, 0, {}, index, true};
+    adopt(atom, top, objective_with(settings, (energy - before.value(top.sums).gain) / signal));
+    return atom;
   }
 
   /// Passes of a few BFGS steps on each atom, while they take at least `enough` of the residual's energy.
@@ -196,7 +210,7 @@ class WindowFit {
   ACT_HD void refit_around(const Shape<Real>& newest) {
     if (count_ == 1) return;
     if (settings_.parts_pairs) part_newest();
-    if (settings_.fit_all_at_once) return refit_jointly(newest, tuning::after_new_atom());
+    if (fits_jointly()) return refit_jointly(newest, tuning::after_new_atom());
     refit_each(settings_.refit_passes, tuning::settling_share<Real>, &newest);
   }
 
@@ -204,7 +218,7 @@ class WindowFit {
     const Real enough = residual_.length > tuning::long_window ? tuning::long_window_polishing_share<Real>
                                                                : tuning::window_polishing_share<Real>;
     refit_each(2 * settings_.refit_passes + 2, enough, nullptr);
-    if (!settings_.fit_all_at_once) return;
+    if (!fits_jointly()) return;
     const int stride = count_ > max_joint_atoms ? max_joint_atoms / 2 : count_;
     for (int i = 0; i < count_; i += stride) {
       refit_jointly(Shape<Real>(atoms_[i].shape), tuning::at_the_end());

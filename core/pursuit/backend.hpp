@@ -4,6 +4,7 @@
 #include <act/dictionary.hpp>
 #include <act/result.hpp>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -51,6 +52,9 @@ class ViewBackend {
   virtual void read(std::span<Fitted> fits, Timing& timing) = 0;
 };
 
+/// Appends a summary and the atoms for each window, with times counted from that window's first sample.
+using Report = std::function<void(Result&)>;
+
 /// Holds a batch of windows that are each fitted alone, and offers the loop's steps on the whole batch. A step passes
 /// over windows that have stopped. On a GPU the steps only queue work: the host waits at any_active and at read.
 class Backend {
@@ -69,8 +73,8 @@ class Backend {
   /// Refines the best into an atom, subtracts it and refits earlier ones; and so on while the candidates serve.
   virtual void advance() = 0;
   [[nodiscard]] virtual bool any_active() = 0;
-  /// Appends a summary and the atoms for each window, with times counted from that window's first sample.
-  virtual void read(Result& result) = 0;
+  /// What it returns no longer needs the back end, which may go on to the next batch.
+  virtual Report read() = 0;
 
   /// The same back end for long recordings. The two are never in use at once.
   virtual std::unique_ptr<ViewBackend> make_view_backend() = 0;

@@ -160,7 +160,7 @@ void Descent::sweep(std::span<Chunk> chunks, const std::function<void()>& pulse,
     std::vector<std::vector<Fitted>> loaded;
     std::vector<ViewTask> tasks;
     std::vector<Chunk*> owners;
-    for (; next != chunks.end() && tasks.size() < engine_.view_appetite(); ++next) {
+    for (; next != chunks.end() && tasks.size() < engine_.views_a_batch() * engine_.lanes(); ++next) {
       if (!is_active(*next)) continue;
       const Channel& channel = channels_.at(next->run.channel);
       for (Fitted& fitted : loaded.emplace_back(load(*next, tasks))) {
@@ -233,7 +233,7 @@ void Descent::run(const std::function<bool(std::uint32_t)>& is_complete, const s
 void Descent::report(Result& result) {
   std::vector<std::vector<Fitted>> loaded;
   std::vector<ViewTask> tasks;
-  for (; !fitted_.empty() && tasks.size() < engine_.view_appetite(); fitted_.pop_front()) {
+  for (; !fitted_.empty() && tasks.size() < engine_.views_a_batch() * engine_.lanes(); fitted_.pop_front()) {
     const Chunk& chunk = fitted_.front();
     loaded.push_back(load(chunk, tasks));
     if (--channels_.at(chunk.run.channel).chunks == 0) channels_.erase(chunk.run.channel);

@@ -16,14 +16,14 @@ namespace {
 /// Asking whether any window is still active stalls a GPU, so it is asked only this often.
 constexpr int steps_between_checks = 16;
 
-void run_loop(Backend& backend, std::span<const WindowInput> windows, bool in_device_memory, int steps, Result& fits) {
+Report run_loop(Backend& backend, std::span<const WindowInput> windows, bool in_device_memory, int steps) {
   backend.load(windows, in_device_memory);
   for (int step = 0; step < steps; ++step) {
     if (step > 0 && step % steps_between_checks == 0 && !backend.any_active()) break;
     backend.search();
     backend.advance();
   }
-  backend.read(fits);
+  return backend.read();
 }
 
 void run_loop(ViewBackend& backend, const ViewWork& work, std::span<Fitted> fits, Timing& timing) {
@@ -62,33 +62,39 @@ Engine::Engine(const Options& options) : problem_(options), built_(build_backend
   for (const auto& backend : built_.lanes) lanes_.push_back({backend.get(), nullptr, {}});
 }
 
-std::size_t Engine::view_appetite() {
+std::size_t Engine::views_a_batch() {
   for (Lane& lane : lanes_) {
     if (!lane.views) lane.views = lane.windows->make_view_backend();
   }
   // The first pass has a view more than the second.
-  return (lanes_.front().views->capacity() - 1) * lanes_.size();
+  return lanes_.front().views->capacity() - 1;
+}
+
+Engine::Lease Engine::lease_in_turn() {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t turn = turns_++;
+  auto lane = lanes_.begin();
+  changed_.wait(
+      lock, [&] { return turn == served_ && (lane = std::ranges::find(lanes_, false, &Lane::busy)) != lanes_.end(); });
+  lane->busy = true;
+  ++served_;
+  changed_.notify_all();
+  return {&*lane, [this](Lane* freed) {
+            const std::lock_guard held(mutex_);
+            freed->busy = false;
+            changed_.notify_all();
+          }};
 }
 
 template <class Work>
 void Engine::start(Work work, bool on_this_thread, Pending& pending) {
+  // Some batches wait for a lane, so that none idles while the caller prepares more.
   pending.wait(3 * lanes_.size());
-  auto lane = lanes_.begin();
-  {
-    std::unique_lock lock(mutex_);
-    freed_.wait(lock, [&] { return (lane = std::ranges::find(lanes_, false, &Lane::busy)) != lanes_.end(); });
-    lane->busy = true;
-  }
-  Lease lease(&*lane, [this](Lane* freed) {
-    const std::lock_guard lock(mutex_);
-    freed->busy = false;
-    freed_.notify_one();
-  });
   const auto batch = std::make_shared<std::packaged_task<Yield()>>(
-      [run = std::move(work), held = std::move(lease), busy = pending.clock.begin()]() mutable {
+      [this, run = std::move(work), busy = pending.clock.begin()]() mutable {
         // All is let go before the batch is seen to have finished.
         const auto ends = std::move(busy);
-        return Work(std::move(run))(std::move(held));
+        return Work(std::move(run))(lease_in_turn());
       });
   pending.batches_.push_back(batch->get_future());
   if (on_this_thread || lanes_.size() == 1) return (*batch)();
@@ -103,13 +109,22 @@ void Engine::fit(std::span<const WindowTask> tasks, int device, bool awaited, Pe
   while (!tasks.empty()) {
     const auto part = tasks.first(std::min(problem_.options.batch, tasks.size()));
     tasks = tasks.subspan(part.size());
-    auto work = [this, device, windows = std::vector(part.begin(), part.end())](Lease lane) {
+    std::vector<Atom> room;
+    if (!spare_atoms_.empty()) {
+      room = std::move(spare_atoms_.back());
+      spare_atoms_.pop_back();
+    }
+    auto work = [this, device, windows = std::vector(part.begin(), part.end()),
+                 atoms = std::move(room)](Lease lane) mutable {
       std::vector<WindowInput> inputs(windows.size());
       std::ranges::transform(windows, inputs.begin(), &WindowTask::input);
       Yield yield;
+      yield.result.atoms = std::move(atoms);
       if (problem_.tiling.rationed) yield.result.atoms.reserve(windows.size() * problem_.options.order);
-      run_loop(*lane->windows, inputs, device >= 0, fit_settings<float>(problem_.options).capacity(), yield.result);
+      const int steps = fit_settings<float>(problem_.options).capacity();
+      const Report report = run_loop(*lane->windows, inputs, device >= 0, steps);
       lane.reset();
+      report(yield.result);
       place_windows(problem_.options, windows, yield.result);
       return yield;
     };
@@ -117,22 +132,34 @@ void Engine::fit(std::span<const WindowTask> tasks, int device, bool awaited, Pe
   }
 }
 
+void Engine::recycle(Result&& spent) {
+  spent.atoms.clear();
+  spare_atoms_.push_back(std::move(spent.atoms));
+}
+
 void Engine::pursue(std::span<const ViewTask> tasks, bool report, bool awaited, Pending& pending) {
-  const std::size_t capacity = view_appetite() / lanes_.size() + 1;
-  const std::vector<std::size_t> firsts = cut_into_batches(tasks, capacity, lanes_.size());
+  // What nothing follows is spread over all the lanes.
+  const std::vector<std::size_t> firsts =
+      cut_into_batches(tasks, views_a_batch() + 1, awaited ? lanes_.size() : batches_at_once());
   for (std::size_t i = 1; i < firsts.size(); ++i) {
     const auto part = tasks.subspan(firsts[i - 1], firsts[i] - firsts[i - 1]);
     auto work = [this, report, views = std::vector(part.begin(), part.end())](Lease lane) {
-      Yield yield{{}, std::vector<Fitted>(views.size())};
+      Yield yield{{}, std::vector<Fitted>(views.size()), {}};
       lane->work.lay_out(problem_.tiling, views);
       run_loop(*lane->views, lane->work, yield.fits, yield.result.timing);
       lane.reset();
       if (!report) return yield;
-      std::size_t atoms = 0;
-      for (const Fitted& fitted : yield.fits) atoms += fitted.atoms.size();
-      yield.result.atoms.reserve(atoms * problem_.options.group);
-      for (std::size_t v = 0; v < views.size(); ++v) report_fit(problem_, views[v], yield.fits[v], yield.result);
-      return Yield{std::move(yield.result), {}};
+      const std::size_t each = std::clamp<std::size_t>(views.size() / problem_.pool.size(), 4, 128);
+      yield.reports.resize((views.size() + each - 1) / each);
+      problem_.pool.for_each(yield.reports.size(), [&](std::size_t number, int) {
+        const std::size_t last = std::min((number + 1) * each, views.size());
+        std::size_t atoms = 0;
+        for (std::size_t v = number * each; v < last; ++v) atoms += yield.fits[v].atoms.size();
+        yield.reports[number].atoms.reserve(atoms * problem_.options.group);
+        for (std::size_t v = number * each; v < last; ++v)
+          report_fit(problem_, views[v], std::exchange(yield.fits[v], {}), yield.reports[number]);
+      });
+      return yield;
     };
     start(std::move(work), awaited && i + 1 == firsts.size(), pending);
   }

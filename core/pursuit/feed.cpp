@@ -8,6 +8,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/samples.hpp"
+
 namespace act::detail {
 namespace {
 
@@ -42,6 +44,9 @@ std::vector<SignalView> parts_of(std::span<const SignalView> members, std::size_
   return parts;
 }
 
+/// Each channel's first view takes the room of two.
+std::size_t batch_of_views(Engine& engine) { return engine.views_a_batch() - engine.views_a_batch() / 16; }
+
 Level streaming_level(const Options& options) {
   const double least = options.stop_at_noise ? tuning::noise_threshold : options.min_energy.value_or(0);
   const double share = options.effort == Effort::fast ? tuning::attempt_share_unchirped : tuning::attempt_share;
@@ -58,7 +63,8 @@ Feed::Feed(Engine& engine, std::function<void()> pulse)
       options_(engine_.problem().options),
       tiling_(engine_.problem().tiling),
       in_views_(tiling_.overlapping() || options_.has_recording_stop() || options_.group > 1),
-      appetite_(tiling_.view_length() * (in_views_ ? engine_.view_appetite() : engine_.window_appetite())),
+      appetite_(tiling_.view_length() * engine_.batches_at_once() *
+                (in_views_ ? batch_of_views(engine_) : options_.batch)),
       pulse_(std::move(pulse)) {
   if (options_.atoms || options_.total_snr) descent_.emplace(engine_);
 }
@@ -127,6 +133,27 @@ void Feed::push(std::uint32_t number, const SignalView& samples, bool lent) {
   }
 }
 
+void Feed::adopt(std::uint32_t number, std::vector<double> finite) {
+  const SignalView samples = view_of(finite, options_.complex);
+  if (options_.group > 1 || device_ >= 0 || finite.empty() || samples.size > appetite_ / 8)
+    return push(number, samples);
+  Group& group = groups_[checked(number)];
+  open_run(number).adopt(std::move(finite));
+  group.waiting += samples.size;
+  channels_[number].position = group.position += static_cast<std::int64_t>(samples.size);
+  count_if_ripe(group);
+  if (waiting_ >= appetite_) advance(false);
+}
+
+Run& Feed::open_run(std::uint32_t number) {
+  Group& group = groups_[number];
+  if (group.runs.empty() || group.runs.back().closed()) {
+    group.runs.emplace_back(options_, tiling_, RunPlace{number, group.position, group.windows});
+    group.waiting += tiling_.window;  // however short, it takes a window
+  }
+  return group.runs.back();
+}
+
 /// A long push is taken in pieces, so that memory follows the batch and not the caller's array.
 void Feed::push_group(std::uint32_t number, std::span<const SignalView> members, bool lent) {
   Group& group = groups_[number];
@@ -157,11 +184,7 @@ void Feed::append(std::uint32_t number, std::span<const SignalView> members, boo
       end_run(group);
       if (!group.abreast) channels_[number].gaps.push_back({group.position, static_cast<std::int64_t>(count)});
     } else {
-      if (group.runs.empty() || group.runs.back().closed()) {
-        group.runs.emplace_back(options_, tiling_, RunPlace{number, group.position, group.windows});
-        group.waiting += tiling_.window;  // however short, it takes a window
-      }
-      group.runs.back().append(parts_of(members, first, count), lent);
+      open_run(number).append(parts_of(members, first, count), lent);
       group.waiting += count;
     }
     first += count;
@@ -237,6 +260,7 @@ void Feed::advance(bool every_channel) {
     group.waiting = 0;
   }
   waiting_ = 0;
+  engine_.problem().pool.for_each(runs.size(), [&](std::size_t i, int) { runs[i]->gather(); });
   if (in_views_) {
     fit_views(runs, every_channel);
   } else {
@@ -259,8 +283,16 @@ void Feed::flush() {
 
 std::vector<Result> Feed::take() {
   std::vector<Result> parts;
-  while (auto yield = pending_.take()) parts.push_back(std::move(yield->result));
+  while (auto yield = pending_.take()) {
+    parts.push_back(std::move(yield->result));
+    std::ranges::move(yield->reports, std::back_inserter(parts));
+  }
   if (descent_) descent_->report(parts.emplace_back());
+  std::size_t windows = 0;
+  for (const Result& part : parts) {
+    untold_ += part.timing;
+    windows += part.windows.size();
+  }
   std::erase_if(parts, [](const Result& part) { return part.windows.empty(); });
   for (Result& part : parts) {
     for (const WindowSummary& window : part.windows) ++channels_[window.channel].taken;
@@ -269,7 +301,11 @@ std::vector<Result> Feed::take() {
   }
   if (parts.empty()) return parts;
   untold_.total = pending_.clock.take();
-  parts.front().timing += std::exchange(untold_, {});
+  for (Result& part : parts) {
+    const double share = static_cast<double>(part.windows.size()) / static_cast<double>(windows);
+    part.timing = {share * untold_.search, share * untold_.refine, share * untold_.total};
+  }
+  untold_ = {};
   return parts;
 }
 

@@ -24,6 +24,8 @@ class Feed {
   std::uint32_t add_channel(std::int64_t first_sample);
   /// A channel's samples may all be `lent`: they then follow each other in memory, and outlast the feed.
   void push(std::uint32_t number, const SignalView& samples, bool lent = false);
+  /// As push, for samples of the right kind that are all finite, to a channel that is open. It is quicker.
+  void adopt(std::uint32_t number, std::vector<double> finite);
   /// As if so many samples that are not finite were pushed. Only for groups of one.
   void skip(std::uint32_t number, std::int64_t count);
   void close(std::uint32_t number);
@@ -38,6 +40,7 @@ class Feed {
   void flush();
   /// Waits for all that has begun.
   void wait() { pending_.wait(); }
+  void wait_for_oldest() { pending_.wait_for_oldest(); }
   /// What has been fitted since the last call, in parts.
   std::vector<Result> take();
 
@@ -63,6 +66,7 @@ class Feed {
   [[nodiscard]] std::uint32_t checked(std::uint32_t number) const;
   [[nodiscard]] bool is_ripe(const Group& group) const;
   void count_if_ripe(Group& group);
+  Run& open_run(std::uint32_t number);
   void end_run(Group& group) const;
   /// `number` is the group's, and `members` has as many samples for each of its channels.
   void push_group(std::uint32_t number, std::span<const SignalView> members, bool lent);

@@ -48,24 +48,6 @@ Appraisal appraise_view(const Problem& problem, const ViewTask& task, const Fitt
   return appraisal;
 }
 
-}  // namespace
-
-template <class Real>
-WindowSummary summarise_window(const WindowState<Real>& state, const Options& options) {
-  if (!state.finite) throw Error("a window holds a sample that is not a finite number, or too large to add up");
-  const double rate = options.rate;
-  WindowSummary summary;
-  summary.end = state.length / rate;
-  summary.trend = {{state.offset.re, state.offset.im}, {state.slope.re * rate, state.slope.im * rate}};
-  summary.signal_energy = state.signal_energy * square(state.scale);
-  summary.residual_energy = state.residual_energy * square(state.scale);
-  summary.band_signal_energy = leaves_out_frequencies(options) ? unknown : summary.signal_energy;
-  summary.band_residual_energy = leaves_out_frequencies(options) ? unknown : summary.residual_energy;
-  summary.atoms = state.atoms;
-  summary.stop = state.stop;
-  return summary;
-}
-
 template <class Real>
 void report_windows(const Problem& problem, std::span<const WindowState<Real>> states, const Component<Real>* atoms,
                     std::size_t stride, Result& result) {
@@ -87,6 +69,34 @@ void report_windows(const Problem& problem, std::span<const WindowState<Real>> s
       for (int i = 0; i < state.atoms; ++i) result.atoms[firsts[w] + i] = appraisal.atom(i);
     }
   });
+}
+
+}  // namespace
+
+template <class Real>
+WindowSummary summarise_window(const WindowState<Real>& state, const Options& options) {
+  if (!state.finite) throw Error("a window holds a sample that is not a finite number, or too large to add up");
+  const double rate = options.rate;
+  WindowSummary summary;
+  summary.end = state.length / rate;
+  summary.trend = {{state.offset.re, state.offset.im}, {state.slope.re * rate, state.slope.im * rate}};
+  summary.signal_energy = state.signal_energy * square(state.scale);
+  summary.residual_energy = state.residual_energy * square(state.scale);
+  summary.band_signal_energy = leaves_out_frequencies(options) ? unknown : summary.signal_energy;
+  summary.band_residual_energy = leaves_out_frequencies(options) ? unknown : summary.residual_energy;
+  summary.atoms = state.atoms;
+  summary.stop = state.stop;
+  return summary;
+}
+
+template <class Real>
+Report report_of(const Problem& problem, std::span<const WindowState<Real>> states, const Component<Real>* atoms,
+                 std::size_t stride, const Timing& timing) {
+  return [&problem, stride, timing, kept_states = std::vector(states.begin(), states.end()),
+          kept_atoms = std::vector(atoms, atoms + states.size() * stride)](Result& result) {
+    report_windows<Real>(problem, kept_states, kept_atoms.data(), stride, result);
+    result.timing += timing;
+  };
 }
 
 void place_windows(const Options& options, std::span<const WindowTask> tasks, Result& result) {
@@ -164,9 +174,9 @@ void report_view(const Problem& problem, const ViewTask& task, const Fitted& fit
 
 template WindowSummary summarise_window(const WindowState<float>&, const Options&);
 template WindowSummary summarise_window(const WindowState<double>&, const Options&);
-template void report_windows(const Problem&, std::span<const WindowState<float>>, const Component<float>*, std::size_t,
-                             Result&);
-template void report_windows(const Problem&, std::span<const WindowState<double>>, const Component<double>*,
-                             std::size_t, Result&);
+template Report report_of(const Problem&, std::span<const WindowState<float>>, const Component<float>*, std::size_t,
+                          const Timing&);
+template Report report_of(const Problem&, std::span<const WindowState<double>>, const Component<double>*, std::size_t,
+                          const Timing&);
 
 }  // namespace act::detail

@@ -9,10 +9,10 @@ namespace act::detail {
 template <class Real>
 WindowSummary summarise_window(const WindowState<Real>& state, const Options& options);
 
-/// Appends such summaries and the windows' atoms, which are `stride` apart. Times count from each one's first sample.
+/// Of such windows and their atoms, which are `stride` apart. It keeps copies of both.
 template <class Real>
-void report_windows(const Problem& problem, std::span<const WindowState<Real>> states, const Component<Real>* atoms,
-                    std::size_t stride, Result& result);
+Report report_of(const Problem& problem, std::span<const WindowState<Real>> states, const Component<Real>* atoms,
+                 std::size_t stride, const Timing& timing = {});
 
 /// Moves such windows and their atoms to where the tasks lie.
 void place_windows(const Options& options, std::span<const WindowTask> tasks, Result& result);

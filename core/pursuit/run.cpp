@@ -2,10 +2,11 @@
 
 #include <act/error.hpp>
 
+#include <Eigen/Core>
+
 #include <algorithm>
 #include <limits>
 
-#include "core/condition/local_trend.hpp"
 #include "core/fit/prepare.hpp"
 #include "core/samples.hpp"
 
@@ -15,11 +16,11 @@ namespace {
 /// Squares of anything less are lost even in double precision.
 constexpr double least_peak = 1e-150;
 
-double peak_of(std::span<const Sample> samples) {
-  double peak = 0;
-  for (const Sample sample : samples) peak = std::max({peak, std::abs(sample.real()), std::abs(sample.imag())});
-  return peak;
+Eigen::Map<const Eigen::ArrayXd> values_of(std::span<const Sample> samples) {
+  return {reinterpret_cast<const double*>(samples.data()), 2 * std::ssize(samples)};
 }
+
+double peak_of(std::span<const Sample> samples) { return values_of(samples).abs().maxCoeff(); }
 
 template <class Real>
 void append_planes(Tile& tile, std::span<const Sample> samples, int planes, std::span<const std::size_t> missing) {
@@ -82,9 +83,19 @@ Conditioner::Conditioner(const Options& options, const Tiling& tiling)
 }
 
 void Run::append(std::span<const SignalView> members, bool lent) {
+  gather();
   if (lent && length_ == 0) lent_ = members[0];
   for (std::size_t member = 0; !lent && member < members.size(); ++member) append_values(members[member], raw_[member]);
   length_ += static_cast<std::int64_t>(members[0].size);
+}
+
+void Run::adopt(std::vector<double> values) {
+  length_ += std::ssize(adopted_.emplace_back(std::move(values))) / planes_;
+}
+
+void Run::gather() {
+  for (const std::vector<double>& values : adopted_) raw_[0].insert(raw_[0].end(), values.begin(), values.end());
+  adopted_.clear();
 }
 
 std::int64_t Run::start_of_row(std::int64_t row) const {
@@ -133,10 +144,10 @@ std::pair<std::int64_t, std::int64_t> Run::add_tiles() {
 Sample Run::trend_at(int member, std::int64_t sample, const Conditioner& tools) const {
   const std::int64_t count = std::min(2 * tiling_.window, length_);
   const std::int64_t first = std::clamp<std::int64_t>(sample - count / 2, 0, length_ - count);
-  const std::vector<double> shorter = taper_of(count < 2 * tiling_.window ? count : 0);
+  const auto shorter = count < 2 * tiling_.window ? std::optional<Taper>(taper_of(count)) : std::nullopt;
   const auto of_plane = [&](int plane) {
     const auto trend = options_.group > 1 ? local_trend_despite_gaps : local_trend;
-    return trend(at(member, first) + plane, planes_, shorter.empty() ? tools.taper : shorter,
+    return trend(at(member, first) + plane, planes_, shorter ? *shorter : tools.taper,
                  options_.detrend == Detrend::linear, static_cast<double>(sample - first));
   };
   return {of_plane(0), planes_ == 2 ? of_plane(1) : 0};
@@ -151,7 +162,7 @@ void Run::find_trends(int member, Tile& tile, const Conditioner& tools) const {
     const StraightTrend line = straight_trend(LoneThread{}, {values, tile.head.length, type, options_.detrend});
     tile.trends[0] = {{line.offset.re, line.offset.im}, Sample(line.slope.re, line.slope.im) * options_.rate};
     if (line.finite || options_.group == 1) return;
-    const std::vector<double> even(tile.head.length, 1);
+    const Taper even(std::vector<double>(tile.head.length, 1));
     const auto level = [&](int plane) { return local_trend_despite_gaps(values + plane, planes_, even, false, 0); };
     tile.trends[0] = {{level(0), planes_ == 2 ? level(1) : 0}, {}};
     return;
@@ -172,15 +183,21 @@ Samples Run::detrended(int member, const Tile& tile, std::int64_t first, std::in
   for (int row = 0; row < tile.rows(); ++row) {
     const std::int64_t start = start_of_row(tile.head.first_row + row);
     const std::int64_t end = start_of_row(tile.head.first_row + row + 1);
+    const std::int64_t from = row == 0 ? first : start;
+    const auto count = static_cast<int>((row + 1 == tile.rows() ? last : end) - from);
+    const auto lead = static_cast<int>(from - start);
     const Sample offset = tile.trends[row].offset;
     const Sample slope = tile.trends[row].slope / options_.rate;
     const double rounding =
         128 * epsilon<double> * (std::abs(offset) + std::abs(slope) * static_cast<double>(end - start));
     const auto cleaned = [rounding](double value) { return std::abs(value) <= rounding ? 0 : value; };
-    for (std::int64_t n = row == 0 ? first : start; n < (row + 1 == tile.rows() ? last : end); ++n) {
-      const Sample trend = offset + slope * static_cast<double>(n - start);
-      const double* values = at(member, n);
-      samples[n - first] = {cleaned(values[0] - trend.real()), planes_ == 2 ? cleaned(values[1] - trend.imag()) : 0};
+    const double* values = at(member, from);
+    Sample* out = &samples[from - first];
+    for (int n = 0; planes_ == 1 && n < count; ++n)
+      out[n] = cleaned(values[n] - (offset.real() + slope.real() * (lead + n)));
+    for (int n = 0; planes_ == 2 && n < count; ++n) {
+      const Sample value = Sample(values[2 * n], values[2 * n + 1]) - (offset + slope * static_cast<double>(lead + n));
+      out[n] = {cleaned(value.real()), cleaned(value.imag())};
     }
   }
   return samples;
@@ -235,7 +252,7 @@ void Run::condition(std::int64_t number, Conditioner& tools) {
   std::vector<Samples> insides;
   double peak = 0;
   for (int member = 0; member < members; ++member) {
-    for (const Sample sample : own(member)) tile.head.energy += std::norm(sample);
+    tile.head.energy += values_of(own(member)).square().sum();
     if (!std::isfinite(tile.head.energy)) throw Error("a window holds a sample that is too large to add up");
     peak = std::max(peak, (tools.band ? 1e-6 : 1) * peak_of(own(member)));
     if (!tools.band) continue;

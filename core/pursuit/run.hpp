@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/condition/band_filter.hpp"
+#include "core/condition/local_trend.hpp"
 #include "core/condition/noise_floor.hpp"
 #include "core/pursuit/tile.hpp"
 #include "core/pursuit/tiling.hpp"
@@ -14,7 +15,7 @@ namespace act::detail {
 struct Conditioner {
   Conditioner(const Options& options, const Tiling& tiling);
 
-  std::vector<double> taper;  ///< of the local trend
+  Taper taper;  ///< of the local trend
   Fourier fourier;
   std::optional<BandFilter> band;
   std::vector<NoiseFloor> noise;
@@ -30,6 +31,9 @@ class Run {
   /// As many for each of the group's channels, of which one at least is finite at a time. For windows that are fitted
   /// alone they may all be `lent`, one after another in memory.
   void append(std::span<const SignalView> members, bool lent);
+  /// The same for one channel. The values are copied by `gather`, which any thread may do.
+  void adopt(std::vector<double> values);
+  void gather();
   void close() { closed_ = true; }
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] bool done() const { return closed_ && next_row_ >= tiling_.rows_in(length_); }
@@ -73,6 +77,7 @@ class Run {
   RunPlace place_;
   int planes_;
   std::vector<std::vector<double>> raw_;  // for each channel
+  std::vector<std::vector<double>> adopted_;
   bool closed_ = false;
   std::int64_t length_ = 0;
   std::int64_t base_ = 0;  // the first sample still held

@@ -97,6 +97,9 @@ View ViewWork::view_of(const Tiling& tiling, const ViewTask& task, int first,
     view.rows += tile.rows();
     view.has_gaps = view.has_gaps || tile.head.has_gaps;
   }
+  const int hop = tiling.views.hop;
+  view.lead = (hop - view.head % hop) % hop;
+  view.strips = (view.length + view.lead + hop - 1) / hop;
   view.concludes = first == 1;
   for (int i = view.concludes ? 0 : lead; i <= (view.concludes ? 3 : tail); ++i) {
     if (task.tiles[i] != nullptr) view.reference = std::max(view.reference, task.tiles[i]->head.energy);

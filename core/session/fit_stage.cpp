@@ -70,11 +70,13 @@ class Fitter {
       if (auto* opened = std::get_if<Opened>(&message->event)) {
         is_live_ = opened->is_stream;
         open(message->ticket, std::move(*opened));
+      } else if (const auto* coming = std::get_if<Coming>(&message->event)) {
+        prepare_for(*coming);
       } else if (auto* failed = std::get_if<Failed>(&message->event)) {
         send(message->ticket, std::move(*failed));
         if (Fit* fit = reading()) fit->failed = true;
       } else if (Fit* fit = reading()) {
-        if (const auto* piece = std::get_if<Piece>(&message->event)) push(*fit, *piece);
+        if (auto* piece = std::get_if<Piece>(&message->event)) push(*fit, *piece);
         if (auto* ended = std::get_if<Ended>(&message->event)) end(*fit, std::move(*ended));
       }
       // From a pipe, what can be fitted is fitted whenever there is nothing more to read.
@@ -121,6 +123,18 @@ class Fitter {
     return found != lines_.end() ? *found : lines_.emplace_back(std::move(engine), [this] { pulse(); });
   }
 
+  /// A GPU can start meanwhile. Whatever fails here fails again when the job opens, and is told then.
+  void prepare_for(const Opened& coming) noexcept {
+    constexpr double long_enough = 1e7;  // samples; a short recording may yet get a shorter window
+    if (coming.samples.value_or(0) < long_enough) return;
+    try {
+      const auto& channels = coming.info.channels;
+      route_.engine_for(options_for(channels.front(), route_.settings(), channels.size()), coming.samples);
+    } catch (const std::exception&) {
+      return;
+    }
+  }
+
   /// Lets a long step be cancelled.
   void pulse() {
     send(fits_.front().ticket, Windows{{}, {fits_.front().ticket->number, 0, fits_.front().duration}});
@@ -151,12 +165,15 @@ class Fitter {
     send(ticket, Opened{info, fit.duration, is_live_});
   }
 
-  void push(Fit& fit, const Piece& piece) {
+  void push(Fit& fit, Piece& piece) {
     for (std::size_t c = 0; c < piece.views.size() && !fit.failed; ++c) {
       ResultChannel& channel = fit.info.channels[c];
       const std::uint32_t number = fit.places[c].second;
       channel.length += static_cast<std::int64_t>(piece.views[c].size);
-      use(*fit.places[c].first, [&](Feed& feed) { feed.push(number, piece.views[c], piece.blocks.empty()); });
+      use(*fit.places[c].first, [&](Feed& feed) {
+        piece.is_finite ? feed.adopt(number, std::move(piece.blocks[c]))
+                        : feed.push(number, piece.views[c], piece.blocks.empty());
+      });
       if (!piece.lost.empty()) {
         channel.length += piece.lost[c];
         fit.places[c].first->feed.skip(number, piece.lost[c]);
@@ -170,7 +187,10 @@ class Fitter {
       }
     }
     Line* const slowest = fit.places[fit.order.laggard()].first;
-    if (!fit.failed && lines_.size() > 1 && fit.order.held_bytes() > most_held_bytes) collect(*slowest, true);
+    if (!fit.failed && lines_.size() > 1 && fit.order.held_bytes() > most_held_bytes) {
+      while (collect(*slowest, true)) {
+      }
+    }
   }
 
   void end(Fit& fit, Ended ended) {
@@ -179,12 +199,12 @@ class Fitter {
     for (const auto& place : fit.places) use(*place.first, [&](Feed& feed) { feed.close(place.second); });
   }
 
-  /// Returns whether any window had been finished.
+  /// With `flush` it waits for a batch, if any is left. Returns whether any window had been finished.
   bool collect(Line& line, bool flush) {
     std::vector<Result> parts;
     use(line, [&](Feed& feed) {
       if (flush) feed.flush();
-      if (flush) feed.wait();
+      if (flush) feed.wait_for_oldest();
       parts = feed.take();
     });
     for (Result& part : parts) hand_out(line, std::make_shared<const Result>(std::move(part)));
@@ -250,7 +270,7 @@ class Fitter {
   }
 
   void settle(bool flush) {
-    while (settle_once(std::exchange(flush, false)) && listened_to_) {
+    while (settle_once(flush) && listened_to_) {
     }
   }
 

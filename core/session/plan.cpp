@@ -2,8 +2,11 @@
 #include <act/plan.hpp>
 #include <act/sparse.hpp>
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <limits>
+#include <memory>
 
 #include "core/pursuit/report.hpp"
 #include "core/samples.hpp"
@@ -30,6 +33,18 @@ std::vector<double> residual_of(const Result& result, const Plan& plan, detail::
   };
   options.complex ? subtract_from(as_complex(residual)) : subtract_from(std::span(residual));
   return residual;
+}
+
+/// Faults on small pages take longer than a GPU needs to fill them. It is only advice, so a refusal does not matter.
+template <class Value>
+void reserve_huge_pages(std::vector<Value>& values, std::size_t count) {
+  values.reserve(count);
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = std::size_t{2} << 20;
+  void* memory = values.data();
+  std::size_t bytes = count * sizeof(Value);
+  if (std::align(page, page, memory, bytes) != nullptr) madvise(memory, bytes / page * page, MADV_HUGEPAGE);
+#endif
 }
 
 SourceOpener opener_of(const SignalView& samples, double rate) {
@@ -62,23 +77,25 @@ Result Plan::fit_windows(SignalView samples) {
   if (settings.shared != Sharing::none) throw OptionError("`shared` needs a Session or a Stream, not fit_windows");
   if (settings.has_recording_stop())
     throw OptionError("a stop for the whole recording needs transform, not fit_windows");
-  std::vector<detail::WindowTask> tasks;
-  for (std::size_t first = 0; first < samples.size; first += settings.window) {
-    const SignalView window = samples.part(first, std::min(settings.window, samples.size - first));
-    const detail::WindowInput input{window.data, static_cast<int>(window.size), window.type, settings.detrend};
-    tasks.push_back({input, {}, {}, std::ssize(tasks), static_cast<std::int64_t>(samples.size)});
-  }
-
+  const std::size_t windows = (samples.size + settings.window - 1) / settings.window;
   Result result;
-  result.windows.reserve(tasks.size());
-  if (engine_->problem().tiling.rationed) result.atoms.reserve(tasks.size() * settings.order);
+  reserve_huge_pages(result.windows, windows);
+  if (engine_->problem().tiling.rationed) reserve_huge_pages(result.atoms, windows * settings.order);
   detail::Pending pending;
-  for (std::span<const detail::WindowTask> left = tasks; result.windows.size() < tasks.size();) {
-    const auto batch = left.first(std::min(left.size(), settings.batch));
-    left = left.subspan(batch.size());
-    engine_->fit(batch, samples.device, left.empty(), pending);
-    if (left.empty()) pending.wait();
-    while (const auto yield = pending.take()) detail::append(result, yield->result);
+  std::vector<detail::WindowTask> tasks;
+  for (std::size_t next = 0; result.windows.size() < windows;) {
+    for (tasks.clear(); next < windows && tasks.size() < settings.batch; ++next) {
+      const std::size_t first = next * settings.window;
+      const SignalView window = samples.part(first, std::min(settings.window, samples.size - first));
+      const detail::WindowInput input{window.data, static_cast<int>(window.size), window.type, settings.detrend};
+      tasks.push_back({input, {}, {}, static_cast<std::int64_t>(next), static_cast<std::int64_t>(samples.size)});
+    }
+    engine_->fit(tasks, samples.device, windows <= settings.batch, pending);
+    if (next == windows) pending.wait_for_oldest();
+    while (auto yield = pending.take()) {
+      detail::append(result, yield->result);
+      engine_->recycle(std::move(yield->result));
+    }
   }
   if (settings.keep_residual && samples.device < 0 && samples.size > 0) {
     result.residual = residual_of(result, *this, {opener_of(samples, settings.rate), route_->settings(), false});

@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 namespace act::detail {
@@ -33,7 +33,8 @@ bool copy_whitening(std::span<const ResultChannel> from, std::span<ResultChannel
 }  // namespace
 
 Recording::Recording(const SourceOpener& open, const Settings& settings, bool may_borrow,
-                     std::span<const ResultChannel> earlier) {
+                     std::span<const ResultChannel> earlier,
+                     const std::function<void(const Recording&)>& before_noise) {
   auto source = apply_montage(open(), settings);
   const SourceInfo& about = source->info();
   info_.source = about.name;
@@ -65,6 +66,7 @@ Recording::Recording(const SourceOpener& open, const Settings& settings, bool ma
   if (settings.options.whiten) {
     pool_.emplace(resolved(options_for(first, settings)).threads);
     if (!copy_whitening(earlier, info_.channels)) {
+      if (before_noise) before_noise(*this);
       measure_noise(options_for(info_.channels.front(), settings).frequency);
       if (!spool_)
         excerpt_.emplace(apply_montage(open(), settings), info_.channels, settings.start - context, end + context);
@@ -82,15 +84,26 @@ void Recording::measure_noise(const std::optional<Range>& band) {
   estimators.reserve(info_.channels.size());
   for (const ResultChannel& channel : info_.channels) estimators.emplace_back(channel.rate, channel.is_complex);
   if (is_stream()) spool_.emplace();
-  for (Blocks blocks; read_plenty(blocks);) {
-    pool_->for_each(blocks.size(),
-                    [&](std::size_t c, int) { estimators[c].push(view_of(blocks[c], info_.channels[c].is_complex)); });
-    for (std::size_t c = 0; spool_ && c < blocks.size(); ++c) spool_->write(blocks[c]);
+  while (work_and_read_on([&](std::size_t c) {
+    for (const Blocks& blocks : plenty_) estimators[c].push(view_of(blocks[c], info_.channels[c].is_complex));
+  })) {
+    for (const Blocks& blocks : plenty_) {
+      for (std::size_t c = 0; spool_ && c < blocks.size(); ++c) spool_->write(blocks[c]);
+    }
     if (!spool_) excerpt_->skip_gap(whitening_context);
   }
-  for (std::size_t c = 0; c < estimators.size(); ++c) {
+  // The first channel's error is the one to tell, whichever thread meets its own first.
+  std::vector<std::exception_ptr> errors(estimators.size());
+  pool_->for_each(estimators.size(), [&](std::size_t c, int) {
     try {
       info_.channels[c].whitening = estimators[c].whitening(band);
+    } catch (const Error&) {
+      errors[c] = std::current_exception();
+    }
+  });
+  for (std::size_t c = 0; c < errors.size(); ++c) {
+    try {
+      if (errors[c]) std::rethrow_exception(errors[c]);
     } catch (const Error&) {
       rethrow_about(info_.source.empty() ? "" : info_.source + ": channel '" + info_.channels[c].name + "'");
     }
@@ -127,17 +140,26 @@ void Recording::look_ahead(const Settings& settings) {
   throw Error(fmt::format("{}: `start` {} lies past its end, at {:g} s", info_.source, settings.start, seconds));
 }
 
-/// Enough of each channel to be worth a thread.
-bool Recording::read_plenty(Blocks& blocks) {
+/// Enough of each channel to be worth a thread. Empty at the end.
+void Recording::read_plenty(std::vector<Blocks>& all) {
   constexpr std::size_t plenty = 1 << 19;
-  if (!excerpt_->read(blocks)) return false;
-  const auto held = [&] {
-    return std::transform_reduce(blocks.begin(), blocks.end(), std::size_t{0}, std::plus(), std::ranges::size);
-  };
-  for (Blocks more; blocks.size() > 1 && held() < plenty && excerpt_->read(more);) {
-    for (std::size_t c = 0; c < blocks.size(); ++c) blocks[c].insert(blocks[c].end(), more[c].begin(), more[c].end());
+  std::size_t count = 0;
+  for (std::size_t held = 0; held < plenty; ++count) {
+    if (count == all.size()) all.emplace_back();
+    if (!(spool_ && !filters_.empty() ? read_spooled(all[count]) : excerpt_->read(all[count]))) break;
+    for (const std::vector<double>& block : all[count]) held += block.size();
   }
-  return true;
+  all.resize(count);
+}
+
+/// While the channels work on plenty_, the next is read to take its place. Returns whether there was any.
+bool Recording::work_and_read_on(const std::function<void(std::size_t)>& work) {
+  auto working = std::async(plenty_.empty() ? std::launch::deferred : std::launch::async,
+                            [&] { pool_->for_each(info_.channels.size(), [&](std::size_t c, int) { work(c); }); });
+  read_plenty(spare_);
+  working.get();
+  std::swap(plenty_, spare_);
+  return !plenty_.empty();
 }
 
 bool Recording::read_spooled(Blocks& blocks) {
@@ -149,13 +171,16 @@ bool Recording::read_spooled(Blocks& blocks) {
 
 bool Recording::read_blocks(Blocks& blocks) {
   if (ended_) return false;
-  ended_ = !(spool_ ? read_spooled(blocks) : filters_.empty() ? excerpt_->read(blocks) : read_plenty(blocks));
-  if (filters_.empty()) return !ended_;
-  blocks.resize(filters_.size());
-  pool_->for_each(filters_.size(), [&](std::size_t c, int) {
-    blocks[c] = ended_ ? filters_[c].finish() : filters_[c].push(view_of(blocks[c], info_.channels[c].is_complex));
-    crops_[c].apply(blocks[c]);
+  if (filters_.empty()) return !(ended_ = !excerpt_->read(blocks));
+  blocks.assign(filters_.size(), {});
+  const auto append = [&](std::size_t c, std::vector<double> more) {
+    crops_[c].apply(more);
+    blocks[c].insert(blocks[c].end(), more.begin(), more.end());
+  };
+  ended_ = !work_and_read_on([&](std::size_t c) {
+    for (const Blocks& raw : plenty_) append(c, filters_[c].push(view_of(raw[c], info_.channels[c].is_complex)));
   });
+  pool_->for_each(ended_ ? filters_.size() : 0, [&](std::size_t c, int) { append(c, filters_[c].finish()); });
   return true;
 }
 
@@ -187,6 +212,8 @@ std::vector<std::int64_t> Recording::skip_gap() {
   for (const ResultChannel& channel : info_.channels) {
     if (channel.whitening) lead = std::max(lead, 64 * static_cast<double>(channel.whitening->segment()) / channel.rate);
   }
+  // So does what has been read ahead.
+  for (const Blocks& blocks : plenty_) lead += static_cast<double>(blocks[0].size()) / info_.channels[0].rate;
   std::vector<std::int64_t> lost = excerpt_->skip_gap(lead);
   for (std::size_t c = 0; c < std::min(lost.size(), crops_.size()); ++c) lost[c] = crops_[c].skip(lost[c]);
   return lost;

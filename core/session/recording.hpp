@@ -18,6 +18,7 @@ struct Piece {
   std::vector<SignalView> views;
   Blocks blocks;                   ///< that hold them; empty if they are lent
   std::vector<std::int64_t> lost;  ///< of each channel after those, as Recording::skip_gap gives them
+  bool is_finite = false;          ///< whether all of the blocks are known to be
 };
 
 /// Of each of some channels in memory. Cancelling is noticed between pieces, but small copies from a GPU are slow.
@@ -29,9 +30,10 @@ inline std::size_t samples_at_once(const SignalView& samples, std::size_t channe
 class Recording {
  public:
   /// To whiten, it reads the source through once first, unless an `earlier` result holds every channel's filter.
-  /// Throws Error naming the source.
+  /// `before_noise` is told of that. Throws Error naming the source.
   Recording(const SourceOpener& open, const Settings& settings, bool may_borrow,
-            std::span<const ResultChannel> earlier = {});
+            std::span<const ResultChannel> earlier = {},
+            const std::function<void(const Recording&)>& before_noise = {});
 
   /// The source's name and format, and the channels less what is known only once they have been read.
   [[nodiscard]] const ResultInfo& info() const { return info_; }
@@ -52,7 +54,8 @@ class Recording {
   void look_ahead(const Settings& settings);
   bool read_next(Piece& piece);
   bool read_blocks(Blocks& blocks);
-  bool read_plenty(Blocks& blocks);
+  void read_plenty(std::vector<Blocks>& all);
+  bool work_and_read_on(const std::function<void(std::size_t)>& work);
   bool read_spooled(Blocks& blocks);
 
   ResultInfo info_;
@@ -62,6 +65,8 @@ class Recording {
   std::optional<Spool> spool_;    ///< a pipe's samples, kept for the second reading
   std::uint64_t spool_at_ = 0;
   std::optional<ThreadPool> pool_;  ///< for whitening
+  std::vector<Blocks> plenty_;      ///< read, and not yet measured or filtered
+  std::vector<Blocks> spare_;
   std::vector<WhiteningFilter> filters_;
   std::vector<Crop> crops_;  ///< cut the filters' context off again
   std::deque<Piece> ahead_;

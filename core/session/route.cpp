@@ -6,6 +6,8 @@
 #include <future>
 #include <map>
 
+#include "core/samples.hpp"
+
 namespace act::detail {
 namespace {
 
@@ -24,21 +26,29 @@ bool is_quicker_on_the_cpu(const Options& options, double samples) {
   return seconds * samples / std::clamp<double>(views, 1, options.threads) < tuning::gpu_start_seconds;
 }
 
-/// Returns false once nobody listens.
-bool read_job(const std::shared_ptr<Ticket>& ticket, const Settings& settings, ReadQueue& out) {
-  Recording recording(ticket->job.open_source, settings, true);
+Opened opening_of(const Recording& recording, std::size_t jobs) {
   Opened opened{recording.info(), recording.duration(), recording.is_stream()};
   if (opened.duration && !recording.is_on_gpu()) {
     opened.samples = 0;
     for (const ResultChannel& channel : opened.info.channels) {
-      *opened.samples += *opened.duration * channel.rate * static_cast<double>(ticket->count);
+      *opened.samples += *opened.duration * channel.rate * static_cast<double>(jobs);
     }
   }
-  if (!out.push({ticket, opened}, message_bytes)) return false;
+  return opened;
+}
+
+/// Returns false once nobody listens.
+bool read_job(const std::shared_ptr<Ticket>& ticket, const Settings& settings, ReadQueue& out) {
+  Recording recording(ticket->job.open_source, settings, true, {}, [&](const Recording& early) {
+    out.push({ticket, Coming{opening_of(early, ticket->count)}}, message_bytes);
+  });
+  if (!out.push({ticket, opening_of(recording, ticket->count)}, message_bytes)) return false;
   for (Piece piece; !ticket->dropped && recording.read(piece); piece = {}) {
     if (settings.options.shared == Sharing::none) piece.lost = recording.skip_gap();
     std::size_t bytes = message_bytes + std::span(piece.views).size_bytes();
     for (const std::vector<double>& block : piece.blocks) bytes += block.capacity() * sizeof(double);
+    // Here the samples are still in the cache.
+    piece.is_finite = !piece.blocks.empty() && std::ranges::all_of(piece.blocks, all_finite);
     if (!out.push({ticket, std::move(piece)}, bytes)) return false;
   }
   return out.push({ticket, Ended{recording.warnings()}}, message_bytes);

@@ -54,6 +54,9 @@ struct Opened {
       {};  ///< in all the jobs, if each is like this one; unknown too where they lie on a GPU
 };
 
+/// Sent before a job opens, if that will take long.
+struct Coming : Opened {};
+
 struct Ended {
   std::vector<std::string> warnings;
 };
@@ -79,7 +82,7 @@ struct Message {
 };
 
 /// One job after another: Opened, any Pieces, and Ended; or Failed at any point.
-using ReadQueue = BoundedQueue<Message<Opened, Piece, Ended, Failed>>;
+using ReadQueue = BoundedQueue<Message<Coming, Opened, Piece, Ended, Failed>>;
 /// Likewise, but jobs interleave.
 using FitQueue = BoundedQueue<Message<Opened, Windows, Finished, Failed>>;
 

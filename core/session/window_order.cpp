@@ -51,14 +51,20 @@ void WindowOrder::find_horizon() {
 
 std::vector<FittedWindow> WindowOrder::release() {
   find_horizon();
-  std::vector<FittedWindow> released;
-  for (Queue& queue : queues_) {
-    for (; !queue.windows.empty() && queue.windows.front().summary.start < horizon_; queue.windows.pop_front()) {
-      held_bytes_ -= queue.windows.front().bytes();
-      released.push_back(std::move(queue.windows.front()));
-    }
+  // The windows themselves are too large to sort.
+  std::vector<std::pair<double, std::uint32_t>> order;
+  for (std::uint32_t c = 0; c < queues_.size(); ++c) {
+    const std::deque<FittedWindow>& windows = queues_[c].windows;
+    for (auto window = windows.begin(); window != windows.end() && window->summary.start < horizon_; ++window)
+      order.emplace_back(window->summary.start, c);
   }
-  std::sort(released.begin(), released.end());
+  std::ranges::stable_sort(order, {}, &std::pair<double, std::uint32_t>::first);
+  std::vector<FittedWindow> released;
+  released.reserve(order.size());
+  for (const auto& [start, c] : order) {
+    held_bytes_ -= released.emplace_back(std::move(queues_[c].windows.front())).bytes();
+    queues_[c].windows.pop_front();
+  }
   return released;
 }
 
