@@ -26,6 +26,8 @@ constexpr std::size_t correction_atoms = 3;
 constexpr double correction_power = 0.3;
 /// So does any with this share of its energy.
 constexpr double trace_energy = 0.003;
+/// Where two tracks cross, atoms that bridge them are set right by a knot of others, with less than this share.
+constexpr double ripple_energy = 0.02;
 /// A track has this share of the strongest one's power, and more snr than noise gives.
 constexpr double least_power = 0.01;
 constexpr double least_track_snr = 8;
@@ -167,7 +169,8 @@ class Linker {
 
 /// Whether most of the group lies under tracks that are stronger there, whose ripples it then is.
 bool is_shadow(const Group& group, std::span<const Track> tracks, double step) {
-  const double margin = group.atoms.size() <= correction_atoms ? 1 : 2;
+  const bool is_brief = !tracks.empty() && group.energy < ripple_energy * tracks.front().energy;
+  const double margin = is_brief || group.atoms.size() <= correction_atoms ? 1 : 2;
   double shadowed = 0;
   for (const Atom* atom : group.atoms) {
     const Line line(*atom);

@@ -90,9 +90,10 @@ def test_a_wavering_whistle_is_one_call_with_one_true_contour(contours):
     assert np.sqrt(np.mean((points.frequency_hz / pitch(points.time_s - 0.5) - 1) ** 2)) < 0.01
 
 
-def test_crossing_sweeps_are_two_tracks(contours):
+@pytest.mark.parametrize("seed", range(4))
+def test_crossing_sweeps_are_two_tracks(contours, seed):
     rising = np.linspace(2000, 5000, AUDIO)
-    _, points = contours(sound([rising, rising[::-1]], 20), AUDIO)
+    _, points = contours(sound([rising, rising[::-1]], 20, seed=seed), AUDIO)
     slopes = [np.polyfit(track.time_s, track.frequency_hz, 1)[0] for _, track in points.groupby("track")]
     assert sorted(slopes) == pytest.approx([-3000, 3000], rel=0.03)
 
