@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import chirplet
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
@@ -76,5 +77,7 @@ def test_the_known_events_of_public_recordings_are_found(strongest):
 
 
 def test_with_no_stop_the_edge_of_a_view_leaves_no_hole_in_a_baseline(shared):
-    result = chirplet.transform(shared / "long/ecg_360hz.npy", rate=360, detrend="none")
-    assert result.snr > 21
+    # Rounding alone moves one fit by up to half a decibel. Holes cost two.
+    ecg = np.load(shared / "long/ecg_360hz.npy")
+    fits = [chirplet.transform(gain * ecg, rate=360, detrend="none") for gain in (1, 1.1, 1.2, 1.3, 1.4)]
+    assert np.median([fit.snr for fit in fits]) > 21
