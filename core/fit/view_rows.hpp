@@ -11,6 +11,7 @@ class ViewRows {
  public:
   /// The whole team constructs the one object, in memory that it shares.
   ACT_HD ViewRows(const Team& team, const ViewBatch<Real>& batch, int slot, bool is_open) : team_(team) {
+    team.sync();  // every thread has run the members' own initialisers
     team.copy(batch_, batch);
     team.copy(view_, batch.views[batch.first_view + slot]);
     if (is_open) team.copy(state_, batch.states[slot]);
