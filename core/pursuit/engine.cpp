@@ -88,8 +88,6 @@ Engine::Lease Engine::lease_in_turn() {
 
 template <class Work>
 void Engine::start(Work work, bool on_this_thread, Pending& pending) {
-  // Some batches wait for a lane, so that none idles while the caller prepares more.
-  pending.wait(3 * lanes_.size());
   const auto batch = std::make_shared<std::packaged_task<Yield()>>(
       [this, run = std::move(work), busy = pending.clock.begin()]() mutable {
         // All is let go before the batch is seen to have finished.
@@ -128,6 +126,8 @@ void Engine::fit(std::span<const WindowTask> tasks, int device, bool awaited, Pe
       place_windows(problem_.options, windows, yield.result);
       return yield;
     };
+    // Many batches wait for a lane, so that none idles while the caller prepares more.
+    pending.wait(3 * lanes_.size());
     start(std::move(work), awaited && tasks.empty(), pending);
   }
 }
@@ -161,6 +161,8 @@ void Engine::pursue(std::span<const ViewTask> tasks, bool report, bool awaited, 
       });
       return yield;
     };
+    // These hold far more memory than batches of windows, and take longer, so few wait.
+    pending.wait(lanes_.size() + batches_at_once());
     start(std::move(work), awaited && i + 1 == firsts.size(), pending);
   }
 }
