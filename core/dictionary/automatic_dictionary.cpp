@@ -63,7 +63,8 @@ AutomaticDictionary::AutomaticDictionary(const Options& options, int length, int
   }
   int smallest = smallest_size;
   while (smallest < largest && width_of(smallest) * std::sqrt(2) < limits.low.width) smallest *= 2;
-  for (int size = largest; size >= smallest; size /= 2) add_block(lay_out_block(options, limits, size, length), strip);
+  for (int size = largest; size >= smallest; size /= descent_pace(options).size_step)
+    add_block(lay_out_block(options, limits, size, length), strip);
 }
 
 void AutomaticDictionary::add_block(Block block, int strip) {

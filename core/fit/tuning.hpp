@@ -185,15 +185,22 @@ inline constexpr double railed_share = 1.0 / 32;
 
 // The descent to a count of atoms or a total SNR
 
-/// The most that the level falls in a sweep. One octave fits 0.03 dB closer in half as long again.
-inline constexpr double descent_octaves = 2;
+struct DescentPace {
+  double first_level;  ///< as a share of the loudest tile's energy
+  double octaves;      ///< the most that the level falls in a sweep
+  double least_trim;   ///< atoms are dropped, and the rest refitted, while that saves this share of them
+  int size_step;       ///< from one width that is searched to the next
+};
+/// One octave fits 0.03 dB closer in half as long again.
+inline constexpr DescentPace usual_descent{1.0 / 8, 2, 0.001, 2};
+/// A third less time, for under 3 more atoms in 100. Refinement gets to the widths between.
+inline constexpr DescentPace fast_descent{1.0 / 32, 3, 0.01, 4};
 /// An atom is given up when refits leave it under this share of the sweep's level.
 inline constexpr double weakest_in_descent = 0.5;
 /// The share of atoms to take beyond the need, so that the last sweep seldom falls short. More fits no closer.
 inline constexpr double overshoot = 0.03;
-/// Dropping atoms and refitting the rest is repeated at most this often, while it saves this share of them.
+/// Dropping atoms and refitting the rest is repeated at most this often.
 inline constexpr int most_trims = 4;
-inline constexpr double least_trim = 0.001;
 
 // Advice
 

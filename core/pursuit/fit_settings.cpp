@@ -74,6 +74,12 @@ Bounds<double> shape_limits(const Options& options) {
   return limits;
 }
 
+tuning::DescentPace descent_pace(const Options& options) {
+  const bool descends = options.atoms || options.total_snr;
+  const bool fast = descends && options.effort == Effort::fast && options.refine != Refine::off;
+  return fast ? tuning::fast_descent : tuning::usual_descent;
+}
+
 template <class Real>
 FitSettings<Real> fit_settings(const Options& options) {
   Bounds<double> bounds = shape_limits(options);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/fit/tuning.hpp"
+#include "core/pursuit/fit_settings.hpp"
 
 namespace act::detail {
 namespace {
@@ -34,7 +34,7 @@ void Totals::add(const Fitted& fitted) {
 }
 
 LevelSearch::LevelSearch(const Options& options, double loudest)
-    : options_(options), level_(std::max(loudest / 8, lowest_level)) {
+    : options_(options), level_(std::max(loudest * descent_pace(options).first_level, lowest_level)) {
   step_.level = descending_to(level_);
 }
 
@@ -77,7 +77,7 @@ bool LevelSearch::judge(Totals totals) {
 /// Goes as far as the counts so far and the rows' tops suggest, but by at most a fixed step.
 void LevelSearch::descend() {
   const int highest = step_of(std::min(level_, kept_.top)) - (kept_.top < level_ ? 0 : 1);
-  const int lowest = highest - static_cast<int>(tuning::descent_octaves * steps_an_octave);
+  const int lowest = highest - static_cast<int>(descent_pace(options_).octaves * steps_an_octave);
   double rows = 0;
   double added = 0;
   double taken = 0;
@@ -105,7 +105,7 @@ void LevelSearch::trim() {
   if (options_.atoms) {
     step_.dropped += spare > 0 ? trims_ : 0;  // atoms that tie are dropped together or not at all
   } else {
-    const bool worth_it = spare * boldness_ > level_ * std::max(0.5, tuning::least_trim * kept_.atoms);
+    const bool worth_it = spare * boldness_ > level_ * std::max(0.5, descent_pace(options_).least_trim * kept_.atoms);
     step_.dropped *= worth_it && trims_ < tuning::most_trims ? boldness_ : 0;
   }
   done_ = final_ && step_.dropped == 0;
