@@ -54,3 +54,9 @@ add_executable(act_cli main.cpp)
 act_configure_target(act_cli)
 set_target_properties(act_cli PROPERTIES OUTPUT_NAME act)
 target_link_libraries(act_cli PRIVATE act_app)
+
+# A GPU's batches are freed by other threads than made them, and glibc's arenas then keep twice the memory in use.
+find_library(ACT_ALLOCATOR libtcmalloc_minimal.so.4)
+if(ACT_ALLOCATOR AND ACT_CUDA AND NOT ACT_SANITIZE)
+  target_link_libraries(act_cli PRIVATE ${ACT_ALLOCATOR})
+endif()

@@ -12,6 +12,7 @@
 #include "core/stopwatch.hpp"
 
 #ifdef __GLIBC__
+#include <dlfcn.h>
 #include <malloc.h>
 #endif
 
@@ -25,6 +26,8 @@ constexpr std::size_t most_batch_windows = 65536;
 void forget_peak_memory() {
 #ifdef __GLIBC__
   malloc_trim(0);
+  // The command may be linked with TCMalloc.
+  if (void* release = dlsym(RTLD_DEFAULT, "MallocExtension_ReleaseFreeMemory")) reinterpret_cast<void (*)()>(release)();
 #endif
   std::ofstream("/proc/self/clear_refs") << "5";
 }
