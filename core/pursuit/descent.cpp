@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/pursuit/report.hpp"
 #include "core/pursuit/shared_report.hpp"
 
 namespace act::detail {
@@ -230,7 +229,7 @@ void Descent::run(const std::function<bool(std::uint32_t)>& is_complete, const s
   }
 }
 
-void Descent::report(Result& result) {
+std::vector<Result> Descent::report() {
   std::vector<std::vector<Fitted>> loaded;
   std::vector<ViewTask> tasks;
   for (; !fitted_.empty() && tasks.size() < engine_.views_a_batch() * engine_.lanes(); fitted_.pop_front()) {
@@ -238,11 +237,7 @@ void Descent::report(Result& result) {
     loaded.push_back(load(chunk, tasks));
     if (--channels_.at(chunk.run.channel).chunks == 0) channels_.erase(chunk.run.channel);
   }
-  std::vector<Result> parts(tasks.size());
-  engine_.problem().pool.for_each(tasks.size(), [&](std::size_t i, int) {
-    report_fit(engine_.problem(), tasks[i], *tasks[i].earlier[1], parts[i]);
-  });
-  for (const Result& part : parts) append(result, part);
+  return report_fits(engine_.problem(), tasks, [&](std::size_t v) -> const Fitted& { return *tasks[v].earlier[1]; });
 }
 
 }  // namespace act::detail

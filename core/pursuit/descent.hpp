@@ -20,8 +20,8 @@ class Descent {
   /// Fits the stored channels that are complete. `pulse` is called between batches.
   void run(const std::function<bool(std::uint32_t channel)>& is_complete, const std::function<void()>& pulse,
            Timing& timing);
-  /// Appends some of the fitted windows, in the order in which they were stored.
-  void report(Result& result);
+  /// Some of the fitted windows, in parts, in the order in which they were stored.
+  std::vector<Result> report();
 
  private:
   struct Fits {

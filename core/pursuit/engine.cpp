@@ -149,16 +149,8 @@ void Engine::pursue(std::span<const ViewTask> tasks, bool report, bool awaited, 
       run_loop(*lane->views, lane->work, yield.fits, yield.result.timing);
       lane.reset();
       if (!report) return yield;
-      const std::size_t each = std::clamp<std::size_t>(views.size() / problem_.pool.size(), 4, 128);
-      yield.reports.resize((views.size() + each - 1) / each);
-      problem_.pool.for_each(yield.reports.size(), [&](std::size_t number, int) {
-        const std::size_t last = std::min((number + 1) * each, views.size());
-        std::size_t atoms = 0;
-        for (std::size_t v = number * each; v < last; ++v) atoms += yield.fits[v].atoms.size();
-        yield.reports[number].atoms.reserve(atoms * problem_.options.group);
-        for (std::size_t v = number * each; v < last; ++v)
-          report_fit(problem_, views[v], std::exchange(yield.fits[v], {}), yield.reports[number]);
-      });
+      yield.reports = report_fits(problem_, views, [&](std::size_t v) -> const Fitted& { return yield.fits[v]; });
+      yield.fits.clear();
       return yield;
     };
     // These hold far more memory than batches of windows, and take longer, so few wait.

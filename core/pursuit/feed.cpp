@@ -287,7 +287,7 @@ std::vector<Result> Feed::take() {
     parts.push_back(std::move(yield->result));
     std::ranges::move(yield->reports, std::back_inserter(parts));
   }
-  if (descent_) descent_->report(parts.emplace_back());
+  if (descent_) std::ranges::move(descent_->report(), std::back_inserter(parts));
   std::size_t windows = 0;
   for (const Result& part : parts) {
     untold_ += part.timing;

@@ -1,5 +1,7 @@
 #include "core/pursuit/shared_report.hpp"
 
+#include <algorithm>
+
 #include "core/fit/shared_fit.hpp"
 #include "core/pursuit/report.hpp"
 #include "core/pursuit/rounding.hpp"
@@ -61,8 +63,7 @@ void pool_errors(const Options& options, std::span<Atom> rows, std::size_t strid
   }
 }
 
-}  // namespace
-
+/// Appends the rows of a view and their atoms: where channels share those, for each channel in turn.
 void report_fit(const Problem& problem, const ViewTask& task, const Fitted& fitted, Result& result) {
   const int channels = problem.options.group;
   if (channels == 1) return report_view(problem, task, fitted, result);
@@ -84,6 +85,22 @@ void report_fit(const Problem& problem, const ViewTask& task, const Fitted& fitt
   for (std::size_t i = 0; i < count; ++i)
     pool_errors(problem.options, std::span(result.atoms).subspan(first + i), count);
   for (Atom& row : std::span(result.atoms).subspan(first)) round_to_precision(row, problem.options);
+}
+
+}  // namespace
+
+std::vector<Result> report_fits(const Problem& problem, std::span<const ViewTask> tasks,
+                                const std::function<const Fitted&(std::size_t)>& fit_of) {
+  const std::size_t each = std::clamp<std::size_t>(tasks.size() / problem.pool.size(), 4, 128);
+  std::vector<Result> parts((tasks.size() + each - 1) / each);
+  problem.pool.for_each(parts.size(), [&](std::size_t number, int) {
+    const std::size_t last = std::min((number + 1) * each, tasks.size());
+    std::size_t atoms = 0;
+    for (std::size_t v = number * each; v < last; ++v) atoms += fit_of(v).atoms.size();
+    parts[number].atoms.reserve(atoms * problem.options.group);
+    for (std::size_t v = number * each; v < last; ++v) report_fit(problem, tasks[v], fit_of(v), parts[number]);
+  });
+  return parts;
 }
 
 }  // namespace act::detail

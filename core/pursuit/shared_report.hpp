@@ -4,7 +4,8 @@
 
 namespace act::detail {
 
-/// Appends the rows of a view and their atoms: where channels share those, for each channel in turn.
-void report_fit(const Problem& problem, const ViewTask& task, const Fitted& fitted, Result& result);
+/// The views' rows and their atoms, in order, in parts that the pool's threads work out.
+std::vector<Result> report_fits(const Problem& problem, std::span<const ViewTask> tasks,
+                                const std::function<const Fitted&(std::size_t)>& fit_of);
 
 }  // namespace act::detail
