@@ -92,16 +92,21 @@ void ThreadPool::for_each(std::size_t count, const Body& body) {
     return;
   }
   std::atomic<std::size_t> next = 0;
-  std::atomic_flag failed;
+  std::mutex failing;
+  std::size_t failed_item = count;
   std::exception_ptr failure;
   int busy = 0;
   const std::function<void(int)> work = [&](int worker) {
+    std::size_t item = 0;
     try {
       for (int other = 1; worker == 0 && other < workers; ++other) crew_->post([&work, other] { work(other); }, &busy);
-      for (std::size_t item = next++; item < count; item = next++) body(item, worker);
+      for (item = next++; item < count; item = next++) body(item, worker);
     } catch (...) {
       next = count;
-      if (!failed.test_and_set()) failure = std::current_exception();
+      const std::lock_guard lock(failing);
+      if (item >= failed_item) return;
+      failed_item = item;
+      failure = std::current_exception();
     }
   };
   work(0);

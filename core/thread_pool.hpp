@@ -18,7 +18,7 @@ class ThreadPool {
   [[nodiscard]] int size() const { return size_; }
 
   /// Runs a loop on size() threads, the caller's among them. Items are handed out in order.
-  /// The first exception ends the loop and is thrown again here.
+  /// An exception ends the loop. That of the earliest item is thrown again here, whichever thread met its own first.
   void for_each(std::size_t count, const Body& body);
   /// Starts it at once, whatever size() is: for work that mostly waits. It must not throw.
   void spawn(std::function<void()> work);

@@ -92,22 +92,13 @@ void Recording::measure_noise(const std::optional<Range>& band) {
     }
     if (!spool_) excerpt_->skip_gap(whitening_context);
   }
-  // The first channel's error is the one to tell, whichever thread meets its own first.
-  std::vector<std::exception_ptr> errors(estimators.size());
   pool_->for_each(estimators.size(), [&](std::size_t c, int) {
     try {
       info_.channels[c].whitening = estimators[c].whitening(band);
     } catch (const Error&) {
-      errors[c] = std::current_exception();
-    }
-  });
-  for (std::size_t c = 0; c < errors.size(); ++c) {
-    try {
-      if (errors[c]) std::rethrow_exception(errors[c]);
-    } catch (const Error&) {
       rethrow_about(info_.source.empty() ? "" : info_.source + ": channel '" + info_.channels[c].name + "'");
     }
-  }
+  });
 }
 
 /// Reads one window of every channel, which shows whether the recording is shorter than that, or empty.

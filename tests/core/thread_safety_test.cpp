@@ -1,6 +1,9 @@
 // Each promise of docs/library.md about threads. CI also runs these under ThreadSanitizer.
 #include <future>
+#include <stdexcept>
+#include <thread>
 
+#include "core/thread_pool.hpp"
 #include "tests/support/signals.hpp"
 
 namespace act::test {
@@ -97,6 +100,21 @@ TEST(ThreadSafety, BackEndsAreRegisteredAndListedWhileOthersRun) {
     EXPECT_EQ(std::count_if(all.begin(), all.end(), [&](const auto& one) { return one.name == options.backend; }), 1);
     EXPECT_FALSE(transform(warble(number), options).windows.empty());
   });
+}
+
+TEST(ThreadPool, ThrowsWhatTheEarliestItemThrew) {
+  std::promise<void> second_fails;
+  const std::future<void> second_has_begun = second_fails.get_future();
+  const auto body = [&](std::size_t item, int) {
+    if (item == 0) {
+      second_has_begun.wait();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      throw std::out_of_range("first");
+    }
+    second_fails.set_value();
+    throw std::domain_error("second");
+  };
+  EXPECT_THROW(detail::ThreadPool(2).for_each(2, body), std::out_of_range);
 }
 
 }  // namespace
