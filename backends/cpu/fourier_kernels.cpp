@@ -201,6 +201,7 @@ void scan_rows(const BlockTables& tables, const Frame& frame, float* points) {
 /// A vector of a plane's samples from `n` on, with zeros beyond its ends.
 HWY_INLINE FloatVector load_within(const float* plane, int length, int n) {
   if (n >= 0 && n + lanes <= length) return hn::LoadU(Floats(), plane + n);
+  if (n <= -lanes || n >= length) return hn::Zero(Floats());
   HWY_ALIGN float values[lanes] = {};
   for (int i = std::max(-n, 0); i < std::min(lanes, length - n); ++i) values[i] = plane[n + i];
   return hn::Load(Floats(), values);
@@ -209,15 +210,19 @@ HWY_INLINE FloatVector load_within(const float* plane, int length, int n) {
 /// Writes a vector for each point, whose lanes are the frames.
 void put_side_by_side(const Block& block, std::span<const Frame> frames, int channel, bool imaginary, float* out) {
   const Floats d;
+  const float* planes[lanes];
+  int lengths[lanes], starts[lanes];
+  for (int i = 0; i < lanes; ++i) {
+    const Frame& frame = frames[std::min<std::size_t>(i, frames.size() - 1)];
+    const Residual<float> residual = frame.scan->all()[channel];
+    planes[i] = imaginary ? residual.im : residual.re;
+    lengths[i] = residual.length;
+    starts[i] = (frame.shift - 2) * block.hop();
+  }
   for (int first = 0; first < block.size; first += lanes) {
     FloatVector rows[lanes];
     HWY_UNROLL(16)
-    for (int i = 0; i < lanes; ++i) {
-      const Frame& frame = frames[std::min<std::size_t>(i, frames.size() - 1)];
-      const Residual<float> residual = frame.scan->all()[channel];
-      rows[i] =
-          load_within(imaginary ? residual.im : residual.re, residual.length, (frame.shift - 2) * block.hop() + first);
-    }
+    for (int i = 0; i < lanes; ++i) rows[i] = load_within(planes[i], lengths[i], starts[i] + first);
 #if HWY_TARGET != HWY_SCALAR
     // Parting even elements from odd ones, as often as the lanes' number has bits, transposes the square.
     HWY_UNROLL(4)
@@ -290,14 +295,17 @@ void scan_strips(const BlockTables& tables, std::span<const Scan<float>> scans, 
       const int first = scan.strips.first_shift(block, strip);
       const int last =
           strip + 1 == scan.strips.count ? shifts : std::min(scan.strips.first_shift(block, strip + 1), shifts);
-      for (int shift = first; shift < last; ++shift) {
-        const Frame frame{&scan, shift, scan.cells + strip * scan.strips.cells + block.cell(shift - first, 0)};
+      Candidate* cells = scan.cells + strip * scan.strips.cells + block.first_cell;
+      for (int shift = first, in_cell = 0; shift < last; ++shift) {
+        frames[count] = {&scan, shift, cells};
         if (chirped && tables.lanes_are_rows) {
-          scan_rows(tables, frame, scratch);
-        } else {
-          frames[count++] = frame;
-          if (count == lanes) flush();
+          scan_rows(tables, frames[count], scratch);
+        } else if (++count == lanes) {
+          flush();
         }
+        if (++in_cell < block.shifts_per_cell) continue;
+        in_cell = 0;
+        cells += block.bands();
       }
     }
     if (scan.slot_weights != nullptr) flush();

@@ -121,8 +121,8 @@ class ProductSearch final : public HostSearch<Real> {
         const std::uint32_t atom = atom_at(strip, panel, place);
         GridWeights<Real> weights{};
         if (atom != no_atom && dictionary.limits().contain(layout.shape(atom))) {
-          weights =
-              GridWeights<Real>::of(kernels.sums(window, layout.shape(atom).as<Real>()), planes_ == 2, terms == 1);
+          weights = GridWeights<Real>::of(HostTeam<Real>{{}, &kernels}.sums(window, layout.shape(atom).as<Real>()),
+                                          planes_ == 2, terms == 1);
         }
         const Real values[3] = {weights.cosine, weights.cross, weights.sine};
         for (int term = 0; term < terms; ++term) {

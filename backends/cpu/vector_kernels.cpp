@@ -70,29 +70,55 @@ HWY_INLINE Real less_than_one(Real x) {
   return x2 * (Real(1. / 2) - x * Real(1. / 6) + x2 * (Real(1. / 24) - x * Real(1. / 120) + x2 * Real(1. / 720))) - x;
 }
 
-/// Calls visit(n, v, re, im) with each vector of the shape's samples in the range, and zeros past its end.
-/// The ratio of one vector to the last changes by a fixed factor, so two products replace an exponential and a cosine.
+template <class Real>
+struct ComplexVector {
+  Vector<Real> re, im;
+
+  [[nodiscard]] HWY_INLINE ComplexVector times(const ComplexVector& other) const {
+    return {hn::NegMulAdd(im, other.im, re * other.re), hn::MulAdd(im, other.re, re * other.im)};
+  }
+  /// Times 1 + change. A factor close to 1 is kept as its difference from that, which loses no digits.
+  [[nodiscard]] HWY_INLINE ComplexVector changed(Complex<Real> change) const {
+    const auto by_re = hn::Set(Tag<Real>(), change.re), by_im = hn::Set(Tag<Real>(), change.im);
+    return {hn::NegMulAdd(im, by_im, hn::MulAdd(re, by_re, re)), hn::MulAdd(re, by_im, hn::MulAdd(im, by_re, im))};
+  }
+};
+
+/// Whether a shape is long enough for each_stepped.
+template <class Real>
+HWY_INLINE bool is_stepped(const Shape<Real>& shape, Support range) {
+  const auto lanes = static_cast<int>(hn::Lanes(Tag<Real>()));
+  return range.last - range.first > 4 * lanes && 2 * shape.width >= static_cast<Real>(lanes);
+}
+
 template <class Real, class Visit>
-HWY_INLINE void each_vector(const Shape<Real>& shape, Support range, Visit visit) {
-  constexpr int vectors_between_restarts = 32;  // rounding error builds up to a few parts in a million
+HWY_INLINE void each_sampled(const Shape<Real>& shape, Support range, Visit visit) {
+  const Real per_width = 1 / shape.width;
+  for (int n = range.first; n < range.last; n += static_cast<int>(hn::Lanes(Tag<Real>()))) {
+    Vector<Real> v, re, im;
+    sample(shape, per_width, n, range.last, v, re, im);
+    visit(n, v, re, im);
+  }
+}
+
+/// The ratio of one vector to the last changes by a fixed factor, so two products replace an exponential and a cosine.
+/// Each product waits for the one before, so for a light `visit`, two `strands` of them take the vectors in turn.
+/// Each run of them ends with end_run(the last v, the step of v).
+template <int strands, class Real, class Visit, class EndRun>
+HWY_INLINE void each_stepped(const Shape<Real>& shape, Support range, Visit visit, EndRun end_run) {
   const Tag<Real> d;
   const auto lanes = static_cast<int>(hn::Lanes(d));
   const Real per_width = 1 / shape.width;
-  Vector<Real> v, re, im;
-  if (range.last - range.first <= 4 * lanes || 2 * shape.width < static_cast<Real>(lanes)) {
-    for (int n = range.first; n < range.last; n += lanes) {
-      sample(shape, per_width, n, range.last, v, re, im);
-      visit(n, v, re, im);
-    }
-    return;
-  }
   const auto stride = static_cast<Real>(lanes);
   const Real step = stride * per_width;
-  // The factor is close to 1, so it is kept as its difference from that, which loses no digits.
   const Real fall = less_than_one(square(step));
   const Complex<Real> half = phasor(shape.chirp * square(stride) / 2);
-  const auto change_re = hn::Set(d, fall - 2 * square(half.im) * (1 + fall));
-  const auto change_im = hn::Set(d, 2 * half.re * half.im * (1 + fall));
+  const Complex<Real> change{fall - 2 * square(half.im) * (1 + fall), 2 * half.re * half.im * (1 + fall)};
+  // Rounding error builds up to several parts in a million, and sooner under a large change.
+  const int between_restarts = (norm(change) < Real(1e-3) ? 64 : 32) * lanes;
+  const bool interleaved = strands == 2 && step < Real(0.5);
+  const auto twice = [](Complex<Real> once) { return once * Complex<Real>{2 + once.re, once.im}; };
+  const Complex<Real> strand_change = strands == 1 ? change : twice(twice(change));
   const auto lane = hn::Iota(d, 0);
   const auto half_turns_in = [](double turns) HWY_ATTR {
     return hn::Set(Tag<Real>(), static_cast<Real>(2 * (turns - std::rint(turns))));
@@ -101,31 +127,49 @@ HWY_INLINE void each_vector(const Shape<Real>& shape, Support range, Visit visit
     // An error in the ratio's phase is added up again and again, so whole turns are taken out in double precision.
     const double u = n - double{shape.time};
     const double pitch = shape.frequency + shape.chirp * u;
-    v = (lane + hn::Set(d, static_cast<Real>(u))) * hn::Set(d, per_width);
+    auto v = (lane + hn::Set(d, static_cast<Real>(u))) * hn::Set(d, per_width);
+    ComplexVector<Real> g[strands], ratio[strands];
     polar<Real>(hn::Exp(d, v * v * hn::Set(d, Real(-0.5))),
                 hn::MulAdd(hn::MulAdd(lane, hn::Set(d, shape.chirp), half_turns_in(pitch)), lane,
                            half_turns_in(u * (pitch + shape.frequency) / 2)),
-                re, im);
-    Vector<Real> ratio_re, ratio_im;
+                g[0].re, g[0].im);
     polar<Real>(hn::Exp(d, hn::MulAdd(v, hn::Set(d, -step), hn::Set(d, -square(step) / 2))),
                 hn::MulAdd(lane, half_turns_in(shape.chirp * stride),
                            half_turns_in(stride * (pitch + 0.5 * shape.chirp * stride))),
-                ratio_re, ratio_im);
-    const int end = std::min(n + vectors_between_restarts * lanes, range.last);
-    for (; n + lanes <= end; n += lanes) {
-      visit(n, v, re, im);
-      const auto next_re = hn::NegMulAdd(im, ratio_im, re * ratio_re);
-      im = hn::MulAdd(im, ratio_re, re * ratio_im);
-      re = next_re;
-      const auto next_ratio_re = hn::NegMulAdd(ratio_im, change_im, hn::MulAdd(ratio_re, change_re, ratio_re));
-      ratio_im = hn::MulAdd(ratio_re, change_im, hn::MulAdd(ratio_im, change_re, ratio_im));
-      ratio_re = next_ratio_re;
-      v = v + hn::Set(d, step);
+                ratio[0].re, ratio[0].im);
+    g[strands - 1] = g[0];
+    ratio[strands - 1] = ratio[0];
+    if (interleaved) {
+      const ComplexVector<Real> next = ratio[0].changed(change);
+      g[strands - 1] = g[0].times(ratio[0]);
+      ratio[0] = ratio[0].times(next);
+      ratio[strands - 1] = next.times(next.changed(change));
     }
-    if (n == end) continue;
-    const auto inside = hn::FirstN(d, end - n);
-    return visit(n, v, hn::IfThenElseZero(inside, re), hn::IfThenElseZero(inside, im));
+    const int end = std::min(n + between_restarts, range.last);
+    while ((strands == 1 || interleaved) && n + strands * lanes <= end) {
+      HWY_UNROLL(2)
+      for (int s = 0; s < strands; ++s, n += lanes, v = v + hn::Set(d, step)) {
+        visit(n, v, g[s].re, g[s].im);
+        g[s] = g[s].times(ratio[s]);
+        ratio[s] = ratio[s].changed(strand_change);
+      }
+    }
+    HWY_UNROLL(1)
+    for (; n < end; n += lanes, v = v + hn::Set(d, step)) {
+      const auto inside = hn::FirstN(d, std::min(end - n, lanes));
+      visit(n, v, hn::IfThenElseZero(inside, g[0].re), hn::IfThenElseZero(inside, g[0].im));
+      g[0] = interleaved ? g[strands - 1] : g[0].times(ratio[0]);
+      ratio[0] = ratio[0].changed(change);
+    }
+    end_run((lane + hn::Set(d, static_cast<Real>(n - lanes) - shape.time)) * hn::Set(d, per_width), step);
   }
+}
+
+/// Calls visit(n, v, re, im) with each vector of the shape's samples in the range, and zeros past its end.
+template <int strands = 1, class Real, class Visit>
+HWY_INLINE void each_vector(const Shape<Real>& shape, Support range, Visit visit) {
+  if (!is_stepped(shape, range)) return each_sampled(shape, range, visit);
+  each_stepped<strands>(shape, range, visit, [](Vector<Real>, Real) HWY_ATTR {});
 }
 
 template <class Real>
@@ -133,69 +177,103 @@ HWY_INLINE Real total(Vector<Real> vector) {
   return hn::GetLane(hn::SumOfLanes(Tag<Real>(), vector));
 }
 
-/// Running sums of a value times 1, v and v^2.
-template <class Real>
+/// The sums of a product times 1, v and v^2. Where v rises by even steps they follow from sums of sums, which need no
+/// multiplication. Those lose digits as they grow, so they are taken in short runs.
+template <class Real, bool stepped>
 struct Moments {
-  Vector<Real> plain, first, second;
+  Vector<Real> sums[3], run[3];
 
-  HWY_INLINE void add(Vector<Real> value, Vector<Real> v, Vector<Real> v2) {
-    plain = plain + value;
-    first = hn::MulAdd(value, v, first);
-    second = hn::MulAdd(value, v2, second);
+  HWY_INLINE void add(Vector<Real> a, Vector<Real> b, Vector<Real> v) {
+    auto& to = stepped ? run : sums;
+    to[2] = stepped ? to[2] + to[1] : hn::MulAdd(a * b, v * v, to[2]);
+    to[1] = stepped ? to[1] + to[0] : hn::MulAdd(a * b, v, to[1]);
+    to[0] = hn::MulAdd(a, b, to[0]);
   }
 
-  HWY_INLINE void store(const Moments& imaginary, Complex<Real> (&out)[3]) const {
-    out[0] = {total<Real>(plain), total<Real>(imaginary.plain)};
-    out[1] = {total<Real>(first), total<Real>(imaginary.first)};
-    out[2] = {total<Real>(second), total<Real>(imaginary.second)};
+  /// `v` is the last that was added.
+  HWY_INLINE void end_run(Vector<Real> v, Real step) {
+    const auto back = hn::Set(Tag<Real>(), -step);
+    const auto once = hn::MulAdd(v, run[0], back * run[1]);
+    sums[0] = sums[0] + run[0];
+    sums[1] = sums[1] + once;
+    sums[2] = sums[2] + hn::MulAdd(v, hn::MulAdd(back, run[1], once), back * back * (run[2] + run[2] + run[1]));
+    run[0] = run[1] = run[2] = hn::Zero(Tag<Real>());
+  }
+
+  HWY_INLINE void store(Complex<Real> (&out)[3], Real Complex<Real>::*part) const {
+    HWY_UNROLL(3)
+    for (int k = 0; k < 3; ++k) out[k].*part = total<Real>(sums[k]);
   }
 };
 
-template <class Real, bool complex, bool whole>
-HWY_INLINE Sums<Real> sums_of(const Residual<Real>& residual, const Shape<Real>& shape) {
+template <class Real, bool complex, bool whole, bool stepped>
+HWY_INLINE Sums<Real> add_up(const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
   const Tag<Real> d;
+  const auto one = hn::Set(d, 1);
   const auto zero = hn::Zero(d);
-  Moments<Real> signal_re{zero, zero, zero};
-  auto signal_im = signal_re, mirror_re = signal_re, mirror_im = signal_re, envelope = signal_re;
-  auto third = zero, fourth = zero;
-  each_vector(shape, support(shape, residual.length),
-              [&](int n, Vector<Real> v, Vector<Real> re, Vector<Real> im) HWY_ATTR {
-                const auto v2 = v * v;
-                const auto x = hn::LoadU(d, residual.re + n);
-                if constexpr (complex) {
-                  const auto y = hn::LoadU(d, residual.im + n);
-                  signal_re.add(hn::MulAdd(im, y, re * x), v, v2);
-                  signal_im.add(hn::NegMulAdd(re, y, im * x), v, v2);
-                } else {
-                  signal_re.add(re * x, v, v2);
-                  signal_im.add(im * x, v, v2);
-                }
-                if constexpr (whole) return;
-                if constexpr (!complex) {
-                  mirror_re.add(hn::NegMulAdd(im, im, re * re), v, v2);
-                  mirror_im.add((re + re) * im, v, v2);
-                }
-                const auto power = hn::MulAdd(im, im, re * re);
-                envelope.add(power, v, v2);
-                third = hn::MulAdd(power * v2, v, third);
-                fourth = hn::MulAdd(power * v2, v2, fourth);
-              });
+  Moments<Real, stepped> signal_re{{zero, zero, zero}, {zero, zero, zero}};
+  auto signal_im = signal_re, mirror_re = signal_re, mirror_im = signal_re;
+  Vector<Real> envelope[5] = {zero, zero, zero, zero, zero};
+  const auto visit = [&](int n, Vector<Real> v, Vector<Real> re, Vector<Real> im) HWY_ATTR
+      __attribute__((always_inline)) {
+    const auto x = hn::LoadU(d, residual.re + n);
+    if constexpr (complex) {
+      const auto y = hn::LoadU(d, residual.im + n);
+      signal_re.add(hn::MulAdd(im, y, re * x), one, v);
+      signal_im.add(hn::NegMulAdd(re, y, im * x), one, v);
+    } else {
+      signal_re.add(re, x, v);
+      signal_im.add(im, x, v);
+    }
+    if constexpr (whole) return;
+    if constexpr (!complex) {
+      mirror_re.add(re + im, re - im, v);
+      mirror_im.add(re + re, im, v);
+    }
+    const auto power = hn::MulAdd(im, im, re * re);
+    const auto v2 = v * v;
+    envelope[0] = envelope[0] + power;
+    envelope[1] = hn::MulAdd(power, v, envelope[1]);
+    envelope[2] = envelope[2] + power * v2;
+    envelope[3] = hn::MulAdd(power * v2, v, envelope[3]);
+    envelope[4] = hn::MulAdd(power * v2, v2, envelope[4]);
+  };
+  if constexpr (stepped) {
+    each_stepped<whole ? 2 : 1>(
+        shape, range, visit, [&](Vector<Real> v, Real step) HWY_ATTR __attribute__((always_inline)) {
+          signal_re.end_run(v, step);
+          signal_im.end_run(v, step);
+          mirror_re.end_run(v, step);
+          mirror_im.end_run(v, step);
+        });
+  } else {
+    each_sampled(shape, range, visit);
+  }
   Sums<Real> out{};
-  signal_re.store(signal_im, out.signal);
+  signal_re.store(out.signal, &Complex<Real>::re);
+  signal_im.store(out.signal, &Complex<Real>::im);
   if constexpr (whole) return out;
-  if constexpr (!complex) mirror_re.store(mirror_im, out.mirror);
-  const Vector<Real> moments[5] = {envelope.plain, envelope.first, envelope.second, third, fourth};
-  for (int k = 0; k < 5; ++k) out.envelope[k] = total<Real>(moments[k]);
+  if constexpr (!complex) {
+    mirror_re.store(out.mirror, &Complex<Real>::re);
+    mirror_im.store(out.mirror, &Complex<Real>::im);
+  }
+  for (int k = 0; k < 5; ++k) out.envelope[k] = total<Real>(envelope[k]);
   return out;
 }
 
+template <class Real, bool whole, bool stepped>
+HWY_NOINLINE Sums<Real> sums_of(const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
+  return residual.im == nullptr ? add_up<Real, false, whole, stepped>(residual, shape, range)
+                                : add_up<Real, true, whole, stepped>(residual, shape, range);
+}
+
 template <class Real>
-Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape) {
-  const bool real = residual.im == nullptr;
+Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
+  const bool stepped = is_stepped(shape, range);
   const WholeShape<Real> whole(shape, residual);
   if (!whole.holds())
-    return real ? sums_of<Real, false, false>(residual, shape) : sums_of<Real, true, false>(residual, shape);
-  Sums<Real> out = real ? sums_of<Real, false, true>(residual, shape) : sums_of<Real, true, true>(residual, shape);
+    return (stepped ? sums_of<Real, false, true> : sums_of<Real, false, false>)(residual, shape, range);
+  Sums<Real> out = (stepped ? sums_of<Real, true, true> : sums_of<Real, true, false>)(residual, shape, range);
   whole.complete(out);
   return out;
 }
@@ -204,7 +282,7 @@ template <class Real>
 Complex<Real> correlate(const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
   const Tag<Real> d;
   auto total_re = hn::Zero(d), total_im = total_re;
-  each_vector(shape, range, [&](int n, Vector<Real>, Vector<Real> re, Vector<Real> im) HWY_ATTR {
+  each_vector<2>(shape, range, [&](int n, Vector<Real>, Vector<Real> re, Vector<Real> im) HWY_ATTR {
     const auto x = hn::LoadU(d, residual.re + n);
     total_re = hn::MulAdd(re, x, total_re);
     total_im = hn::MulAdd(im, x, total_im);
@@ -226,13 +304,13 @@ template <class Real>
 void add(const Residual<Real>& residual, const Shape<Real>& shape, Complex<Real> amplitude) {
   const Tag<Real> d;
   const Complex<Real> turned = amplitude * Complex<Real>{0, -1};
-  each_vector(shape, support(shape, residual.length),
-              [=, real = residual.re, imaginary = residual.im](int n, Vector<Real>, Vector<Real> re, Vector<Real> im)
-                  HWY_ATTR {
-                    hn::StoreU(hn::LoadU(d, real + n) + real_part(amplitude, re, im), d, real + n);
-                    if (imaginary != nullptr)
-                      hn::StoreU(hn::LoadU(d, imaginary + n) + real_part(turned, re, im), d, imaginary + n);
-                  });
+  each_vector<2>(shape, support(shape, residual.length),
+                 [=, real = residual.re, imaginary = residual.im](int n, Vector<Real>, Vector<Real> re, Vector<Real> im)
+                     HWY_ATTR {
+                       hn::StoreU(hn::LoadU(d, real + n) + real_part(amplitude, re, im), d, real + n);
+                       if (imaginary != nullptr)
+                         hn::StoreU(hn::LoadU(d, imaginary + n) + real_part(turned, re, im), d, imaginary + n);
+                     });
 }
 
 /// Reads up to a vector past the end, where planes have room.
@@ -250,6 +328,18 @@ Real dot(const Real* a, const Real* b, int count) {
     even = even + hn::IfThenElseZero(hn::FirstN(d, count - n), hn::LoadU(d, a + n) * hn::LoadU(d, b + n));
   }
   return total<Real>(even + odd);
+}
+
+/// Reads as far as `dot` does.
+template <class Real>
+Real peak(const Real* samples, int count) {
+  const Tag<Real> d;
+  const auto lanes = static_cast<int>(hn::Lanes(d));
+  auto most = hn::Zero(d);
+  for (int n = 0; n < count; n += lanes)
+    most = hn::Max(most,
+                   hn::IfThenElseZero(hn::FirstN(d, std::min(count - n, lanes)), hn::Abs(hn::LoadU(d, samples + n))));
+  return hn::GetLane(hn::MaxOfLanes(d, most));
 }
 
 template <class Real>
@@ -370,9 +460,8 @@ void spread(const Bundle<Real>& bundle, const Shape<Real>& shape, Support range,
 
 template <class Real>
 HostKernels<Real> kernels() {
-  return {&sums<Real>,        &correlate<Real>, &add<Real>,       &dot<Real>,
-          &derivatives<Real>, &products<Real>,  &eliminate<Real>, &correlate_all<Real>,
-          &project<Real>,     &spread<Real>,    nullptr};
+  return {&sums<Real>,     &correlate<Real>, &add<Real>,           &dot<Real>,     &peak<Real>,   &derivatives<Real>,
+          &products<Real>, &eliminate<Real>, &correlate_all<Real>, &project<Real>, &spread<Real>, nullptr};
 }
 
 void fill_kernels(HostKernels<float>* singles, HostKernels<double>* doubles, const char** name) {

@@ -17,8 +17,8 @@ namespace {
 /// Each lane has a thread and a stream, so that one's copies and host work overlap the others' kernels.
 constexpr int lanes_per_device = 6;
 constexpr std::size_t batch_memory_limit = std::size_t{512} << 20;
-/// Up to this many windows, launching costs about as much as running, and a graph pays.
-constexpr int most_windows_in_a_graph = 16;
+/// Beyond this, a copy engine brings the samples sooner than the kernel that reads them.
+constexpr std::size_t most_fetched_bytes = 64 << 10;
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using RunnableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
@@ -27,21 +27,6 @@ using RunnableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 std::size_t preferred_batch(std::size_t window) {
   constexpr std::size_t samples = std::size_t{1} << 20;
   return std::clamp<std::size_t>(768, samples / window, 4 * samples / window);
-}
-
-__global__ void copy_words(unsigned* to, const unsigned* from, std::size_t words) {
-  const std::size_t word = std::size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-  if (word < words) to[word] = from[word];
-}
-
-/// Between pinned and device memory. Handing over to a copy engine takes longer than a kernel needs for a small copy.
-template <class T>
-void transfer(T* to, const T* from, std::size_t count, cudaStream_t stream) {
-  const std::size_t words = count * sizeof(T) / sizeof(unsigned);
-  if (words > 16384) return copy_async(to, from, count, stream);
-  copy_words<<<groups_covering(words, 256), 256, 0, stream>>>(reinterpret_cast<unsigned*>(to),
-                                                              reinterpret_cast<const unsigned*>(from), words);
-  ACT_CUDA_CHECK(cudaGetLastError());
 }
 
 template <class Real>
@@ -69,18 +54,16 @@ class CudaBackend final : public Backend {
     SignalView kind;
     kind.type = windows.front().type;
     const std::size_t window_bytes = in_device_memory ? 0 : problem_.options.window * kind.bytes_per_sample();
-    const std::size_t table_bytes = groups_covering(windows.size_bytes(), 256) * std::size_t{256};
-    upload_bytes_ = table_bytes + windows.size() * window_bytes;
+    constexpr std::size_t head_bytes = Passage<Real>::head_bytes;
+    record_size_ = int(groups_covering(head_bytes + window_bytes, sizeof(uint4)));
     make_room();
 
-    // The table of windows and their samples go up in one copy.
-    auto* table = reinterpret_cast<WindowInput*>(staged_.data());
     for (std::size_t w = 0; w < windows.size(); ++w) {
-      table[w] = windows[w];
+      uint4* record = staged_.data() + w * record_size_;
+      auto* head = std::construct_at(reinterpret_cast<WindowInput*>(record), windows[w]);
       if (in_device_memory) continue;
-      const std::size_t offset = table_bytes + w * window_bytes;
-      std::memcpy(staged_.data() + offset, windows[w].samples, windows[w].length * kind.bytes_per_sample());
-      table[w].samples = inputs_.data() + offset;
+      std::memcpy(record + head_bytes / sizeof(uint4), head->samples, head->length * kind.bytes_per_sample());
+      head->samples = records_.data() + w * record_size_ + head_bytes / sizeof(uint4);
     }
     queued_ = {Step::load};
   }
@@ -107,16 +90,14 @@ class CudaBackend final : public Backend {
  private:
   /// Memory grows with the batches that come, so that a short job starts quickly.
   void make_room() {
-    const std::size_t windows =
-        count_ > most_windows_in_a_graph ? capacity_ : std::min<std::size_t>(capacity_, most_windows_in_a_graph);
+    const std::size_t windows = count_ > few_windows ? capacity_ : std::min<std::size_t>(capacity_, few_windows);
     bool moved = false;
     const auto hold = [&](auto& array, std::size_t size) {
       moved = array.reserve(size) || moved;
       return array.data();
     };
-    const std::size_t upload_limit = (upload_bytes_ / count_ + 1) * windows + 256;
-    hold(staged_, upload_bytes_ > staged_.size() ? upload_limit : 0);
-    hold(inputs_, staged_.size());
+    hold(staged_, windows * record_size_);
+    hold(records_, windows * record_size_);
     hold(scratch_, search_->scratch_bytes(windows));
     hold(read_states_, windows);
     hold(read_atoms_, windows * batch_.settings.capacity());
@@ -130,17 +111,19 @@ class CudaBackend final : public Backend {
 
   void launch_queued() {
     cudaStream_t stream = stream_.get();
+    Passage<Real> passage{records_.data(), staged_.data(), record_size_, nullptr, read_atoms_.data()};
+    const std::size_t words = std::size_t(count_) * record_size_;
+    if (!queued_.empty() && queued_.front() == Step::load && words * sizeof(uint4) > most_fetched_bytes)
+      copy_async(records_.data(), std::exchange(passage.staged, nullptr), words, stream);
+    auto fits_left = std::ssize(queued_) - std::ranges::count(queued_, Step::search);
     for (const Step step : queued_) {
-      if (step == Step::load) transfer(inputs_.data(), staged_.data(), upload_bytes_, stream);
       if (step == Step::search) {
         search_->queue(batch_, count_, scratch_.data(), stream);
       } else {
-        queue_fit(step, batch_, reinterpret_cast<const WindowInput*>(inputs_.data()), count_, stream);
+        if (--fits_left == 0) passage.states = read_states_.data();
+        queue_fit(step, batch_, passage, count_, stream);
       }
-      if (step == Step::finish)
-        transfer(read_atoms_.data(), atoms_.data(), std::size_t(count_) * batch_.settings.capacity(), stream);
     }
-    transfer(read_states_.data(), states_.data(), count_, stream);
   }
 
   /// Null if that fails, as it does when another library in the process uses the GPU meanwhile.
@@ -166,15 +149,15 @@ class CudaBackend final : public Backend {
   void run_queued() {
     const DeviceScope scope(device_);
     bool replayed = false;
-    if (count_ <= most_windows_in_a_graph) {
-      auto [entry, is_new] = graphs_.try_emplace({count_, upload_bytes_, queued_});
+    if (count_ <= few_windows) {
+      auto [entry, is_new] = graphs_.try_emplace({count_, record_size_, queued_});
       if (!is_new && !entry->second) entry->second = record_queued();
       replayed = entry->second != nullptr;
       if (replayed) ACT_CUDA_CHECK(cudaGraphLaunch(entry->second.get(), stream_.get()));
     }
     if (!replayed) launch_queued();
     queued_.clear();
-    if (count_ > most_windows_in_a_graph) return sleep_until_done(stream_.get());
+    if (count_ > few_windows) return sleep_until_done(stream_.get());
     ACT_CUDA_CHECK(cudaStreamSynchronize(stream_.get()));
   }
 
@@ -187,14 +170,14 @@ class CudaBackend final : public Backend {
   Batch<Real> batch_;
   CudaStream stream_;
   int count_ = 0;
-  std::size_t upload_bytes_ = 0;
+  int record_size_ = 0;
   std::vector<Step> queued_;
-  std::map<std::tuple<int, std::size_t, std::vector<Step>>, RunnableGraph> graphs_;
+  std::map<std::tuple<int, int, std::vector<Step>>, RunnableGraph> graphs_;
 
-  PinnedArray<std::byte> staged_;
+  PinnedArray<uint4> staged_;
   PinnedArray<WindowState<Real>> read_states_;
   PinnedArray<Component<Real>> read_atoms_;
-  DeviceArray<std::byte> inputs_;
+  DeviceArray<uint4> records_;
   DeviceArray<std::byte> scratch_;
   DeviceArray<Real> residuals_;
   DeviceArray<Component<Real>> atoms_;

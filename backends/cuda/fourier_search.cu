@@ -36,9 +36,7 @@ __device__ __forceinline__ Point sample_at(const Residual<Real>& residual, int n
   return {float(residual.re[n]), residual.im == nullptr ? 0 : float(residual.im[n])};
 }
 
-__device__ __forceinline__ float envelope(int u, float per_width) {
-  return exp2f(square(float(u)) * (-0.72134752F * square(per_width)));
-}
+__device__ __forceinline__ float envelope(int u, float per_width) { return bell(square(float(u) * per_width)); }
 
 template <class Real>
 __device__ __forceinline__ Point windowed(const Residual<Real>& residual, int centre, int u, float per_width) {
@@ -208,6 +206,7 @@ __global__ void __launch_bounds__(fourier_threads, 4)
     scan_transforms(const __grid_constant__ ViewBatch<Real> batch, const Task* tasks, const float* weights) {
   __shared__ float2 exchange[exchange_size];
   const int number = int(blockIdx.x);
+  follow_earlier_kernel();
   const bool of_views = batch.views != nullptr;
   if (of_views ? batch.active[number] == 0 : !batch.shown.states[number].needs_search) return;
   const Scan<Real> asked = of_views ? batch.scan(number) : batch.shown.scan(number);
@@ -276,9 +275,9 @@ class Scanner final : public DeviceViewSearch<Real> {
     for (std::size_t first = 0; first < tasks.size(); first += most_in_a_grid) {
       const dim3 blocks(count, unsigned(std::min(tasks.size() - first, most_in_a_grid)));
       const auto kernel = batch.members() > 0 ? scan_transforms<Real, true> : scan_transforms<Real, false>;
-      kernel<<<blocks, fourier_threads, 0, stream>>>(batch, tasks.data() + first, weights_.data());
+      launch(kernel, {blocks, fourier_threads, 0, stream, count <= few_windows && batch.views == nullptr}, batch,
+             tasks.data() + first, weights_.data());
     }
-    ACT_CUDA_CHECK(cudaGetLastError());
   }
 
  private:

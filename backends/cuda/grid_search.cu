@@ -9,133 +9,159 @@ namespace {
 
 constexpr int scoring_threads = 128;
 constexpr std::size_t scratch_limit = std::size_t{96} << 20;
+constexpr std::size_t most_places = std::size_t{1} << 31;
 
-/// Scores a window's finalists, a warp to each; or every atom, if there is no list or it overflowed.
+/// Scores a window's finalists, a block to each; or every atom, if there is no list or it overflowed.
 template <class Real>
 __global__ void __launch_bounds__(scoring_threads)
     score_exactly(const __grid_constant__ Batch<Real> batch, Bounds<double> limits, std::uint32_t atoms,
-                  int first_window, ProductTables tables, const Finalists* finalists) {
+                  int first_window, const __grid_constant__ ProductTables tables, const Finalists* finalists) {
   const int window = first_window + int(blockIdx.y);
+  follow_earlier_kernel();
+  const Residual<Real> residual = batch.residual(window, batch.settings.window);
   if (!batch.states[window].needs_search) return;
   const Finalists* list =
       finalists != nullptr && finalists[blockIdx.y].count <= max_finalists ? finalists + blockIdx.y : nullptr;
   const std::uint32_t count = list != nullptr ? list->count : atoms;
-  const float floor = list != nullptr ? square(fmaxf(__uint_as_float(list->top) - filter_margin, 0)) : 0;
-  const std::uint32_t warps = gridDim.x * scoring_threads / warp_size;
+  const float floor = list != nullptr ? least_finalist(__uint_as_float(list->top)) : 0;
   const std::uint32_t lane = threadIdx.x % warp_size;
 
   Candidate best = 0;
-  for (std::uint32_t first = (blockIdx.x * scoring_threads + threadIdx.x) / warp_size; first < count;
-       first += warps * warp_size) {
-    const std::uint32_t place = first + lane * warps;
+  for (std::uint32_t first = blockIdx.x; first < count; first += gridDim.x * warp_size) {
+    const std::uint32_t place = first + lane * gridDim.x;
     const Candidate own = place >= count ? 0 : list != nullptr ? list->listed[place] : make_candidate(1, place);
     for (unsigned waiting = __ballot_sync(whole_warp, score_of(own) > floor); waiting != 0; waiting &= waiting - 1) {
       const std::uint32_t entry = __shfl_sync(whole_warp, atom_of(own), __ffs(int(waiting)) - 1);
       const std::uint32_t atom = list != nullptr ? tables.atom(entry) : entry;
-      const float score = grid_score(DeviceTeam<Real, warp_size>{}, batch.residual(window, batch.settings.window),
-                                     batch.layout.grid.shape(atom), limits, batch.settings.zero_phase);
+      const float score = grid_score(DeviceTeam<Real, scoring_threads>{}, residual, batch.layout.grid.shape(atom),
+                                     limits, batch.settings.zero_phase);
       best = larger(best, make_candidate(score, atom));
     }
   }
-  if (lane == 0 && best != 0) atomicMax(batch.cells_of(window), best);
+  if (threadIdx.x == 0 && best != 0) atomicMax(batch.cells_of(window), best);
 }
 
 template <class Real>
 class GridSearch final : public DeviceSearch<Real> {
  public:
   explicit GridSearch(const GridDictionary& dictionary) : dictionary_(dictionary) {
-    tables_.products = 2 * int(dictionary.rows_per_atom());
-    const auto folded = fold_grid(dictionary, filter_widths, strip_rows, tables_.panel_columns());
-    if (folded && folded->is_on_samples() && !dictionary.is_complex() && folded->rows.size() / strip_rows <= 65535)
-      build_tables(*folded);
+    const CentresByOffset centres = centres_to_filter(dictionary);
+    if (!centres.empty()) build_tables(centres);
   }
 
   [[nodiscard]] Layout layout() const override { return dictionary_.layout(); }
 
   [[nodiscard]] std::size_t scratch_bytes(std::size_t count) const override {
-    return filtered() ? std::min(count, windows_at_once()) * scratch_per_window() : 0;
+    const int windows = int(std::min(count, windows_at_once_));
+    return filtered() ? part_count(windows) * sizeof(uint4) + windows * sizeof(Finalists) : 0;
   }
 
   void queue(const Batch<Real>& batch, int count, std::byte* scratch, cudaStream_t stream) const override {
-    const int at_once = std::min(count, int(windows_at_once()));
+    const int at_once = int(groups_covering(count, groups_covering(count, windows_at_once_)));
     auto* parts = reinterpret_cast<uint4*>(scratch);
-    auto* finalists = filtered() ? reinterpret_cast<Finalists*>(parts + at_once * parts_per_window()) : nullptr;
+    auto* finalists = filtered() ? reinterpret_cast<Finalists*>(parts + part_count(at_once)) : nullptr;
     for (int first = 0; first < count; first += at_once) {
       const int windows = std::min(at_once, count - first);
+      const bool early = windows <= few_windows;
       if (filtered()) {
-        const int fold_threads = windows < 8 ? 1024 : 256;
-        fold_residuals<<<dim3(tables_.strips, windows), fold_threads, 0, stream>>>(batch, tables_, first, parts,
-                                                                                   finalists);
-        const dim3 blocks(groups_covering(tables_.panels, panels_per_block),
-                          groups_covering(windows, windows_per_block), tables_.strips);
-        filter_<<<blocks, filter_threads, shared_bytes_, stream>>>(batch.states + first, tables_, windows, parts,
-                                                                   finalists);
+        const int tiles = tile_count(windows);
+        const dim3 blocks(tiles, tiles < multiprocessors_ ? groups_covering(tables_.steps, 4) : 1);
+        launch(fold_residuals<Real>, {blocks, 4 * warp_size, 0, stream, early}, batch, tables_, first, windows, parts,
+               finalists);
+        queue_filter(windows, parts, finalists, stream);
       }
-      score_exactly<<<dim3(groups_covering(filtered() ? 512 : 4096, windows), windows), scoring_threads, 0, stream>>>(
-          batch, dictionary_.limits(), std::uint32_t(dictionary_.size()), first, tables_, finalists);
-      ACT_CUDA_CHECK(cudaGetLastError());
+      const unsigned each =
+          filtered() ? std::min(groups_covering(2048, windows), 128U) : groups_covering(4096, windows);
+      launch(score_exactly<Real>,
+             {dim3(each, windows), scoring_threads, scoring_threads * sizeof(double), stream, early}, batch,
+             dictionary_.limits(), std::uint32_t(dictionary_.size()), first, tables_, finalists);
     }
   }
 
  private:
-  template <int chunk>
-  void use_chunk() {
-    filter_ = tables_.products == 2 ? filter_products<2, chunk, Real> : filter_products<4, chunk, Real>;
-    shared_bytes_ = filter_shared_bytes(chunk);
-    ACT_CUDA_CHECK(cudaFuncSetAttribute(filter_, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes_));
+  [[nodiscard]] bool filtered() const { return weights_.size() > 0; }
+  [[nodiscard]] int tile_count(int windows) const { return tables_.offset_count * tables_.tiles_an_offset(windows); }
+  [[nodiscard]] std::size_t part_count(int windows) const {
+    return (std::size_t(tile_count(windows)) * tables_.steps + most_steps_ahead) * 2 * warp_size;
   }
 
-  /// Several steps between barriers let the warps' loads and products overlap, where the card has the shared memory for
-  /// them.
-  void choose_filter() {
-    constexpr int deep = 4;
-    int device = 0;
-    int available = 0;
-    ACT_CUDA_CHECK(cudaGetDevice(&device));
-    ACT_CUDA_CHECK(cudaDeviceGetAttribute(&available, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-    tables_.steps > 2 * deep&& available >= filter_shared_bytes(deep) ? use_chunk<deep>() : use_chunk<1>();
+  /// Widths go together only where that leaves enough work for every warp of the card.
+  void queue_filter(int windows, const uint4* parts, Finalists* finalists, cudaStream_t stream) const {
+    const std::size_t widths = tables_.grid.log_width.count;
+    const std::size_t tiles = tile_count(windows);
+    const std::size_t wide_items = tiles * groups_covering(widths, widths_together);
+    const bool wide = widths > 2 && wide_items * tables_.panels >= std::size_t(4 * multiprocessors_);
+    const std::size_t items = wide ? wide_items : tiles * widths;
+    const int warps = wide ? 8 : 4;
+    const int items_a_block = int(std::clamp<std::size_t>(items * tables_.panels / (6 * multiprocessors_), warps, 48));
+    const auto wide_kernel =
+        tables_.products == 2 ? filter_products<2, widths_together, 1> : filter_products<4, widths_together, 1>;
+    const auto narrow_kernel = tables_.products == 2 ? filter_products<2, 1, 3> : filter_products<4, 1, 3>;
+    const unsigned blocks = groups_covering(items, items_a_block) * tables_.panels;
+    launch(wide ? wide_kernel : narrow_kernel, {blocks, warps * warp_size, 0, stream, windows <= few_windows}, tables_,
+           windows, items_a_block, parts, finalists);
   }
 
-  [[nodiscard]] bool filtered() const { return tables_.strips > 0; }
-  [[nodiscard]] std::size_t parts_per_window() const { return tables_.strips * tables_.strip_size(); }
-  [[nodiscard]] std::size_t scratch_per_window() const {
-    return parts_per_window() * sizeof(uint4) + sizeof(Finalists);
-  }
-  [[nodiscard]] std::size_t windows_at_once() const {
-    return std::max<std::size_t>(scratch_limit / scratch_per_window() / windows_per_block * windows_per_block, 1);
-  }
+  void build_tables(const CentresByOffset& by_offset) {
+    const GridLayout grid = tables_.grid = layout().grid;
+    tables_.products = 2 * int(dictionary_.rows_per_atom());
+    tables_.planes = dictionary_.is_complex() ? 2 : 1;
+    tables_.sides = are_on_samples(by_offset) ? 1 : 2;
+    tables_.offset_count = int(by_offset.size());
+    tables_.widths = int(groups_covering(grid.log_width.count, widths_together)) * widths_together;
+    const std::vector<FoldedColumn> columns = fold_columns(grid, true, tables_.panel_columns());
+    tables_.panels = int(columns.size()) / tables_.panel_columns();
+    for (const auto& [offset, own] : by_offset) tables_.centre_count = std::max(tables_.centre_count, int(own.size()));
+    if (tables_.places() > most_places) return;
 
-  void build_tables(const FoldedGrid& folded) {
-    tables_.strips = int(folded.rows.size()) / strip_rows;
-    tables_.panels = int(folded.columns.size()) / tables_.panel_columns();
-    tables_.steps = int(groups_covering(folded.length, step_length));
-    const unsigned lane_atoms = tables_.strips * tables_.panels * tables_.atoms_per_lane();
-    rows_ = upload(folded.rows);
-    columns_ = upload(folded.columns);
-    factors_.reserve(tables_.panels * tables_.strip_size());
-    weights_.reserve(std::size_t(lane_atoms) * (tables_.products - 1) * warp_size);
-    tables_.rows = rows_.data();
-    tables_.columns = columns_.data();
-    tables_.factors = factors_.data();
-    tables_.weights = weights_.data();
+    std::vector<double> offsets;
+    std::vector<FoldedCentre> centres;
+    for (const auto& [offset, own] : by_offset) {
+      offsets.push_back(offset);
+      centres.insert(centres.end(), own.begin(), own.end());
+      centres.resize(offsets.size() * tables_.centre_count, {0, 0, no_atom});
+    }
+    std::vector<int> lengths(grid.log_width.count);
+    for (std::uint32_t w = 0; w < lengths.size(); ++w) {
+      const double length = filter_widths * std::exp(grid.log_width.at(w)) + tables_.sides;
+      lengths[w] = int(std::min(length, double(dictionary_.window())));
+    }
+    tables_.steps = tables_.steps_over(lengths.back());
+    const unsigned offset_steps = tables_.offset_count * tables_.steps;
+    tables_.offsets = (offsets_ = upload(offsets)).data();
+    tables_.centres = (centres_ = upload(centres)).data();
+    tables_.columns = (columns_ = upload(columns)).data();
+    tables_.lengths = (lengths_ = upload(lengths)).data();
+    tables_.factors =
+        (factors_ = DeviceArray<uint4>((std::size_t(offset_steps) * tables_.panels + most_steps_ahead) * 4 * warp_size))
+            .data();
+    tables_.envelopes =
+        (envelopes_ = DeviceArray<uint2>(std::size_t(offset_steps + most_steps_ahead) * 4 * tables_.widths)).data();
+    tables_.weights = (weights_ = DeviceArray<float4>(tables_.places() / 4 * (tables_.products - 1))).data();
 
-    choose_filter();
     const DeviceArray<float> silence = upload(std::vector<float>(dictionary_.window()));
-    fill_factors<<<dim3(tables_.panels, tables_.steps), 4 * warp_size, 0, cudaStreamPerThread>>>(tables_);
-    fill_weights<<<dim3(lane_atoms, warp_size), warp_size, 0, cudaStreamPerThread>>>(
-        tables_, layout().grid, dictionary_.limits(), {silence.data(), nullptr, int(dictionary_.window())});
+    fill_factors<<<offset_steps * tables_.panels, 4 * warp_size, 0, cudaStreamPerThread>>>(tables_);
+    fill_envelopes<<<offset_steps, 4 * warp_size, 0, cudaStreamPerThread>>>(tables_);
+    fill_weights<<<unsigned(tables_.places() / 4), 4 * warp_size, 0, cudaStreamPerThread>>>(
+        tables_, dictionary_.limits(), {silence.data(), nullptr, int(dictionary_.window())});
     ACT_CUDA_CHECK(cudaGetLastError());
     ACT_CUDA_CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+
+    const std::size_t each = part_count(tile_rows) / tile_rows * sizeof(uint4) + sizeof(Finalists);
+    windows_at_once_ = std::max<std::size_t>(scratch_limit / each, 1);
   }
 
   const GridDictionary& dictionary_;
+  int multiprocessors_ = multiprocessor_count();
+  std::size_t windows_at_once_ = 512;
   ProductTables tables_{};
-  decltype(&filter_products<2, 1, Real>) filter_ = nullptr;
-  int shared_bytes_ = 0;
-  DeviceArray<FoldedRow> rows_;
+  DeviceArray<double> offsets_;
+  DeviceArray<FoldedCentre> centres_;
   DeviceArray<FoldedColumn> columns_;
+  DeviceArray<int> lengths_;
   DeviceArray<uint4> factors_;
-  DeviceArray<float> weights_;
+  DeviceArray<uint2> envelopes_;
+  DeviceArray<float4> weights_;
 };
 
 }  // namespace

@@ -64,6 +64,14 @@ std::size_t free_device_memory() {
   return free;
 }
 
+int multiprocessor_count() {
+  int device = 0;
+  int count = 0;
+  ACT_CUDA_CHECK(cudaGetDevice(&device));
+  ACT_CUDA_CHECK(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device));
+  return count;
+}
+
 DeviceScope::DeviceScope(int device) {
   ACT_CUDA_CHECK(cudaGetDevice(&previous_));
   if (previous_ != device && !has_context(previous_)) previous_ = device;

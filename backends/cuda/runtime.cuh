@@ -26,6 +26,7 @@ std::string probe_devices(const Options& options);
 
 /// Of the current device.
 std::size_t free_device_memory();
+int multiprocessor_count();
 
 /// Makes a device current, and on leaving restores the caller's, if the process has started that one.
 class DeviceScope {

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "backends/cuda/joint_steps.cuh"
-#include "backends/cuda/runtime.cuh"
+#include "backends/cuda/launch.cuh"
 #include "core/dictionary/chirplet_dictionary.hpp"
 #include "core/fit/view.hpp"
 #include "core/pursuit/backend.hpp"
@@ -31,9 +31,23 @@ int view_threads(const ViewBatch<Real>& batch) {
 
 enum class Step : char { load, search, advance, finish };
 
+/// How a batch gets to the device and back. The steps reach into pinned memory themselves, since handing a small copy
+/// to another kernel or a copy engine takes longer than the copy.
+template <class Real>
+struct Passage {
+  static constexpr std::size_t head_bytes = 32;
+  static_assert(sizeof(WindowInput) <= head_bytes);
+
+  uint4* records;       ///< each window's WindowInput, and after the head its samples
+  const uint4* staged;  ///< the same in pinned memory; null if they have been copied already
+  int record_size;
+  WindowState<Real>* states;  ///< pinned; null if the host does not look at this step's
+  Component<Real>* atoms;     ///< pinned; filled by Step::finish
+};
+
 /// Queues any step but the search on the first `count` windows.
-void queue_fit(Step step, const Batch<float>& batch, const WindowInput* inputs, int count, cudaStream_t stream);
-void queue_fit(Step step, const Batch<double>& batch, const WindowInput* inputs, int count, cudaStream_t stream);
+void queue_fit(Step step, const Batch<float>& batch, const Passage<float>& passage, int count, cudaStream_t stream);
+void queue_fit(Step step, const Batch<double>& batch, const Passage<double>& passage, int count, cudaStream_t stream);
 
 enum class ViewStep : char { open, advance, close };
 

@@ -111,12 +111,14 @@ struct DeviceTeam {
     return across_warps(warp_max(value), [](T a, T b) { return larger(a, b); });
   }
 
-  __device__ __forceinline__ Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape) const {
+  __device__ __forceinline__ Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape,
+                                             Real widths = reach<Real>) const {
+    const Support range = support(shape, residual.length, widths);
     const WholeShape<Real> whole(shape, residual);
     // Over a few samples a thread, the closed forms save less than they cost.
     if (residual.length > 4 * size() && whole.holds()) {
-      Sums<Real> all = residual.im == nullptr ? partial_sums<false, true>(*this, residual, shape)
-                                              : partial_sums<true, true>(*this, residual, shape);
+      Sums<Real> all = residual.im == nullptr ? partial_sums<false, true>(*this, residual, shape, range)
+                                              : partial_sums<true, true>(*this, residual, shape, range);
       Real values[8] = {all.signal[0].re, all.signal[0].im, all.signal[1].re,
                         all.signal[1].im, all.signal[2].re, all.signal[2].im};
       const Real totals = across_warps(fold(values), [](Real a, Real b) { return a + b; });
@@ -128,8 +130,8 @@ struct DeviceTeam {
       return all;
     }
 
-    const Sums<Real> own = residual.im == nullptr ? partial_sums<false>(*this, residual, shape)
-                                                  : partial_sums<true>(*this, residual, shape);
+    const Sums<Real> own = residual.im == nullptr ? partial_sums<false>(*this, residual, shape, range)
+                                                  : partial_sums<true>(*this, residual, shape, range);
     Real values[16];
 #pragma unroll
     for (int k = 0; k < 3; ++k) {
@@ -155,6 +157,17 @@ struct DeviceTeam {
 #pragma unroll
     for (int k = 0; k < 5; ++k) all.envelope[k] = total(12 + k);
     return all;
+  }
+
+  __device__ __forceinline__ Sums<Real> plain_sums(const Residual<Real>& residual, const Shape<Real>& shape,
+                                                   Real widths = reach<Real>) const {
+    const Support range = support(shape, residual.length, widths);
+    const Sums<Real> own = residual.im == nullptr ? partial_sums<false>(*this, residual, shape, range)
+                                                  : partial_sums<true>(*this, residual, shape, range);
+    Real values[8] = {own.signal[0].re, own.signal[0].im, own.mirror[0].re, own.mirror[0].im, own.envelope[0]};
+    const Real totals = across_warps(fold(values), [](Real a, Real b) { return a + b; });
+    const auto total = [&](int k) { return __shfl_sync(whole_warp, totals, 4 * k); };
+    return {{{total(0), total(1)}}, {{total(2), total(3)}}, {total(4)}};
   }
 
   __device__ __forceinline__ Complex<Real> correlate(const Residual<Real>& residual, const Shape<Real>& shape,
@@ -200,6 +213,7 @@ struct DeviceTeam {
     add_samples(*this, residual, shape, amplitude);
   }
   __device__ Real dot(const Real* a, const Real* b, int count) const { return dot_samples(*this, a, b, count); }
+  __device__ Real peak(const Real* samples, int count) const { return peak_of_samples(*this, samples, count); }
   __device__ void derivatives(const Component<Real>& atom, const PlanePart<Real>& tile, Real* jacobian) const {
     derivative_samples(*this, Component<Real>(atom), tile, jacobian);
   }

@@ -13,10 +13,11 @@ struct HostTeam;
 /// Each does what its namesake in core/fit/sample_loops.hpp, joint_equations.hpp, bundle.hpp or bfgs.hpp does.
 template <class Real>
 struct HostKernels {
-  Sums<Real> (*sums)(const Residual<Real>&, const Shape<Real>&);
+  Sums<Real> (*sums)(const Residual<Real>&, const Shape<Real>&, Support);
   Complex<Real> (*correlate)(const Residual<Real>&, const Shape<Real>&, Support);
   void (*add)(const Residual<Real>&, const Shape<Real>&, Complex<Real>);
   Real (*dot)(const Real*, const Real*, int);
+  Real (*peak)(const Real*, int);
   void (*derivatives)(const Component<Real>&, const PlanePart<Real>&, Real*);
   /// Adds to a block of a matrix whose rows are system_stride apart.
   void (*products)(const Real*, const Real*, int, Support, Real*);
@@ -34,8 +35,13 @@ struct HostTeam : LoneThread {
   const HostKernels<Real>* kernels;
 
   [[nodiscard]] Part part() const { return *this; }
-  [[nodiscard]] Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape) const {
-    return kernels->sums(residual, shape);
+  [[nodiscard]] Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape,
+                                Real widths = reach<Real>) const {
+    return kernels->sums(residual, shape, support(shape, residual.length, widths));
+  }
+  [[nodiscard]] Sums<Real> plain_sums(const Residual<Real>& residual, const Shape<Real>& shape,
+                                      Real widths = reach<Real>) const {
+    return sums(residual, shape, widths);
   }
   [[nodiscard]] Complex<Real> correlate(const Residual<Real>& residual, const Shape<Real>& shape, Support range) const {
     return kernels->correlate(residual, shape, range);
@@ -50,6 +56,7 @@ struct HostTeam : LoneThread {
     kernels->add(residual, shape, amplitude);
   }
   Real dot(const Real* a, const Real* b, int count) const { return kernels->dot(a, b, count); }
+  Real peak(const Real* samples, int count) const { return kernels->peak(samples, count); }
   void derivatives(const Component<Real>& atom, const PlanePart<Real>& tile, Real* jacobian) const {
     kernels->derivatives(atom, tile, jacobian);
   }
@@ -83,9 +90,9 @@ struct HostTeam : LoneThread {
 template <class Real>
 HostKernels<Real> plain_kernels() {
   return {
-      [](const Residual<Real>& residual, const Shape<Real>& shape) {
-        return residual.im == nullptr ? partial_sums<false>(LoneThread{}, residual, shape)
-                                      : partial_sums<true>(LoneThread{}, residual, shape);
+      [](const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
+        return residual.im == nullptr ? partial_sums<false>(LoneThread{}, residual, shape, range)
+                                      : partial_sums<true>(LoneThread{}, residual, shape, range);
       },
       [](const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
         return partial_correlation(LoneThread{}, residual, shape, range);
@@ -94,6 +101,7 @@ HostKernels<Real> plain_kernels() {
         add_samples(LoneThread{}, residual, shape, amplitude);
       },
       [](const Real* a, const Real* b, int count) { return dot_samples(LoneThread{}, a, b, count); },
+      [](const Real* samples, int count) { return peak_of_samples(LoneThread{}, samples, count); },
       [](const Component<Real>& atom, const PlanePart<Real>& tile, Real* jacobian) {
         derivative_samples(LoneThread{}, atom, tile, jacobian);
       },

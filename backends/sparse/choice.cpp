@@ -35,8 +35,7 @@ bool sparse_is_fastest(const Problem& problem, bool on_gpu) {
   const auto* grid = dynamic_cast<const GridDictionary*>(&dictionary);
   // Naming a device is how samples that lie on it are announced, and only `cuda` can read those.
   if (grid == nullptr || grid->size() > most_grid_atoms || !problem.options.devices.empty()) return false;
-  const auto folded = fold_grid(*grid, reach<float>, 1, 1);
-  const bool folds = folded && (!on_gpu || (folded->is_on_samples() && !grid->is_complex()));
+  const bool folds = !(on_gpu ? centres_to_filter(*grid) : centres_to_fold(*grid)).empty();
   const GridLayout axes = grid->layout().grid;
   if (folds && (on_gpu || std::size_t{axes.frequency.count} * axes.chirp.count > most_atoms_an_envelope)) return false;
   const CsrShape shape = measure();

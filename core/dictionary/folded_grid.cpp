@@ -1,7 +1,6 @@
 #include "core/dictionary/folded_grid.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace act::detail {
 namespace {
@@ -25,32 +24,60 @@ std::vector<FoldedColumn> pair_chirps(const GridAxis& axis) {
 
 }  // namespace
 
-std::optional<FoldedGrid> fold_grid(const GridDictionary& dictionary, double widths_kept, int row_multiple,
-                                    int column_multiple) {
+CentresByOffset centres_to_fold(const GridDictionary& dictionary) {
   const GridLayout grid = dictionary.layout().grid;
   const auto window = static_cast<int>(dictionary.window());
-  FoldedGrid folded{{}, {}, dictionary.rows_per_atom() == 1 ? 2 : 4, 0, {}};
-  const auto centre_of = [&](std::uint32_t t) {
-    return std::min(static_cast<int>(grid.time.at(t) + 1e-9), window - 1);
-  };
-  std::map<double, std::vector<std::uint32_t>> by_offset;
+  CentresByOffset by_offset;
   for (std::uint32_t t = 0; t < grid.time.count; ++t) {
-    by_offset[std::round((grid.time.at(t) - centre_of(t)) * 1e9) / 1e9].push_back(t);
+    const int sample = std::min(static_cast<int>(grid.time.at(t) + 1e-9), window - 1);
+    const double offset = std::round((grid.time.at(t) - sample) * 1e9) / 1e9;
+    by_offset[offset].push_back({sample, std::max(sample + 1, window - sample), grid.index(t, 0, 0, 0)});
   }
-  const double row_count = static_cast<double>(grid.time.count) * grid.log_width.count;
-  const double column_count = static_cast<double>(by_offset.size()) * grid.frequency.count * grid.chirp.count;
-  if ((dictionary.is_complex() ? 4 : 2) * (row_count + column_count) * window > max_table_values) return std::nullopt;
+  const double rows = static_cast<double>(grid.time.count) * grid.log_width.count;
+  const double columns = static_cast<double>(by_offset.size()) * grid.frequency.count * grid.chirp.count;
+  if ((dictionary.is_complex() ? 4 : 2) * (rows + columns) * window > max_table_values) return {};
+  for (auto& [offset, centres] : by_offset) std::ranges::stable_sort(centres, std::greater(), &FoldedCentre::reach);
+  return by_offset;
+}
 
-  for (const auto& [offset, times] : by_offset) {
+CentresByOffset centres_to_filter(const GridDictionary& dictionary) {
+  CentresByOffset centres = centres_to_fold(dictionary);
+  if (!are_on_samples(centres) && std::exp(dictionary.layout().grid.log_width.first) < 0.5) centres.clear();
+  return centres;
+}
+
+std::vector<FoldedColumn> fold_columns(const GridLayout& grid, bool paired, int multiple) {
+  std::vector<FoldedColumn> chirps;
+  if (paired) chirps = pair_chirps(grid.chirp);
+  for (std::uint32_t c = 0; !paired && c < grid.chirp.count; ++c) chirps.push_back({0, grid.chirp.at(c), {c, no_atom}});
+  std::vector<FoldedColumn> columns;
+  for (std::uint32_t f = 0; f < grid.frequency.count; ++f) {
+    for (FoldedColumn column : chirps) {
+      column.frequency = grid.frequency.at(f);
+      for (std::uint32_t& index : column.index) index = index == no_atom ? no_atom : grid.index(0, f, 0, index);
+      columns.push_back(column);
+    }
+  }
+  while (columns.size() % multiple != 0) columns.push_back({0, 0, {no_atom, no_atom}});
+  return columns;
+}
+
+std::optional<FoldedGrid> fold_grid(const GridDictionary& dictionary, double widths_kept, int row_multiple,
+                                    int column_multiple) {
+  const CentresByOffset by_offset = centres_to_fold(dictionary);
+  if (by_offset.empty()) return std::nullopt;
+  const GridLayout grid = dictionary.layout().grid;
+  FoldedGrid folded{
+      {}, fold_columns(grid, are_on_samples(by_offset), column_multiple), 2 * int(dictionary.rows_per_atom()), 0, {}};
+  for (const auto& [offset, centres] : by_offset) {
     const auto first = std::ssize(folded.rows);
     const auto number = static_cast<int>(folded.offsets.size());
     folded.offsets.push_back(offset);
-    for (const std::uint32_t t : times) {
+    for (const FoldedCentre& centre : centres) {
       for (std::uint32_t w = 0; w < grid.log_width.count; ++w) {
-        const int centre = centre_of(t);
         const double width = std::exp(grid.log_width.at(w));
-        const double length = std::min<double>(widths_kept * width + 1 + offset, std::max(centre + 1, window - centre));
-        folded.rows.push_back({centre, static_cast<int>(length), width, grid.index(t, 0, w, 0), number});
+        const auto length = static_cast<int>(std::min<double>(widths_kept * width + 1 + offset, centre.reach));
+        folded.rows.push_back({centre.sample, length, width, centre.index + grid.index(0, 0, w, 0), number});
       }
     }
     std::stable_sort(folded.rows.begin() + first, folded.rows.end(),
@@ -58,19 +85,6 @@ std::optional<FoldedGrid> fold_grid(const GridDictionary& dictionary, double wid
     folded.length = std::max(folded.length, folded.rows[first].length);
     while (folded.rows.size() % row_multiple != 0) folded.rows.push_back({0, 0, 1, no_atom, number});
   }
-
-  std::vector<FoldedColumn> chirps;
-  if (folded.is_on_samples()) chirps = pair_chirps(grid.chirp);
-  for (std::uint32_t c = 0; !folded.is_on_samples() && c < grid.chirp.count; ++c)
-    chirps.push_back({0, grid.chirp.at(c), {c, no_atom}});
-  for (std::uint32_t f = 0; f < grid.frequency.count; ++f) {
-    for (FoldedColumn column : chirps) {
-      column.frequency = grid.frequency.at(f);
-      for (std::uint32_t& index : column.index) index = index == no_atom ? no_atom : grid.index(0, f, 0, index);
-      folded.columns.push_back(column);
-    }
-  }
-  while (folded.columns.size() % column_multiple != 0) folded.columns.push_back({0, 0, {no_atom, no_atom}});
   return folded;
 }
 

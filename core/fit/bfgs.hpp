@@ -106,9 +106,10 @@ struct Hill {
   const Team& team;
   const Residual<Real>& residual;
   const Objective<Real>& objective;
+  Real widths;
 
   [[nodiscard]] ACT_HD Point at(const Shape<Real>& shape) const {
-    const Sums<Real> sums = team.sums(residual, shape);
+    const Sums<Real> sums = team.sums(residual, shape, widths);
     return {objective.value(sums), sums};
   }
   ACT_HD void slope(const Point& point, const Shape<Real>& shape, Real (&out)[4]) const {
@@ -190,7 +191,8 @@ ACT_HD Climbed<Real> climb_hill(AnyHill& hill, const ClimbRequest<Real>& request
 
 template <class Real, class Team>
 ACT_HD Climbed<Real> climb(const Team& team, const Residual<Real>& residual, const ClimbRequest<Real>& request) {
-  const Hill<Real, Team> hill{team, residual, request.objective};
+  const Hill<Real, Team> hill{team, residual, request.objective,
+                              request.max_steps > 0 ? near_reach<Real> : reach<Real>};
   return climb_hill(hill, request);
 }
 

@@ -23,7 +23,7 @@ ACT_HD void partial_projections(const Team& team, const Bundle<Real>& bundle, co
   for (int n = first_own_sample(team, range.first); n < range.last; n += Team::size()) {
     const Real u = Real(n) - shape.time;
     const Real v = u * per_width;
-    Complex<Real> g = shape.carrier(u) * exponential(Real(-0.5) * v * v);
+    Complex<Real> g = shape.carrier(u) * bell(v * v);
     ACT_UNROLL
     for (int k = 0; k < powers; ++k, g = g * v) {
       ACT_UNROLL
@@ -42,7 +42,7 @@ ACT_HD void spread_samples(const Team& team, const Bundle<Real>& bundle, const S
   const Real per_width = 1 / shape.width;
   for (int n = first_own_sample(team, range.first); n < range.last; n += Team::size()) {
     const Real u = Real(n) - shape.time;
-    const Complex<Real> g = shape.carrier(u) * exponential(Real(-0.5) * square(u * per_width));
+    const Complex<Real> g = shape.carrier(u) * bell(square(u * per_width));
     Real sums[bundle_size];
     ACT_UNROLL
     for (int p = 0; p < bundle_size; ++p) sums[p] = bundle.planes[p][n] + (factors[p] * g).re;

@@ -6,7 +6,8 @@
 //     re = E . (cos F cos C) -+ O . (sin F sin C)        im = O . (sin F cos C) +- E . (cos F sin C)
 //
 // A row is a centre and a width; a column is a frequency and a |chirp|. A complex signal's imaginary plane adds as many
-// terms again. A centre between samples breaks the symmetry, so there each chirp has its own column.
+// terms again. A centre between samples breaks the symmetry, so there each chirp has its own column, or the two sides
+// are summed apart.
 #pragma once
 
 #include "core/fit/layout.hpp"
@@ -14,6 +15,12 @@
 namespace act::detail {
 
 inline constexpr std::uint32_t no_atom = ~std::uint32_t(0);
+
+struct FoldedCentre {
+  int sample;
+  int reach;            ///< how many u the window leaves
+  std::uint32_t index;  ///< of its first atom; no_atom for padding
+};
 
 struct FoldedRow {
   int centre;
@@ -29,7 +36,7 @@ struct FoldedColumn {
   std::uint32_t index[2];  ///< for +chirp and -chirp; no_atom where the grid has none
 
   /// Factor `product` of the four in the order above, for an atom `offset` after the row's centre.
-  [[nodiscard]] ACT_HD double factor(int product, int u, double offset = 0, bool imaginary_plane = false) const {
+  [[nodiscard]] ACT_HD double factor(int product, double u, double offset = 0, bool imaginary_plane = false) const {
     const Shape<double> shape{0, frequency, 1, chirp};
     const Complex<double> after = shape.carrier(u - offset) * 0.5, before = shape.carrier(-u - offset) * 0.5;
     const Complex<double> even = after + before, odd = after - before;
@@ -56,7 +63,7 @@ template <class Real, class Team>
 ACT_HD float grid_score(const Team& team, const Residual<Real>& residual, const Shape<double>& shape,
                         const Bounds<double>& limits, bool zero_phase) {
   if (!limits.contain(shape)) return 0;
-  const Sums<Real> sums = team.sums(residual, shape.as<Real>());
+  const Sums<Real> sums = team.plain_sums(residual, shape.as<Real>());
   return float(GridWeights<Real>::of(sums, residual.im != nullptr, zero_phase).score(sums.signal[0]));
 }
 

@@ -161,6 +161,24 @@ class JointFit {
   /// to = from + sign * the atoms
   ACT_HD void combine(const Residual<Real>& from, const Component<Real>* atoms, Real sign,
                       const Residual<Real>& to) const {
+    // With a few samples a thread, each atom's own loop would mostly wait for its first result.
+    if (from.im == nullptr && from.length <= 4 * Team::size()) {
+      for (int n = team_.rank(); n < from.length; n += 2 * Team::size()) {
+        Real totals[2] = {};
+        ACT_UNROLL_BY_FOUR
+        for (int m = 0; m < members_; ++m) {
+          const Shape<Real> shape = atoms[m].shape;
+          ACT_UNROLL
+          for (int k = 0; k < 2; ++k) {
+            const Real u = Real(n + k * Team::size()) - shape.time;
+            totals[k] += (atoms[m].amplitude * shape.carrier(u)).re * bell(square(u / shape.width));
+          }
+        }
+        to.re[n] = from.re[n] + sign * totals[0];
+        if (const int next = n + Team::size(); next < from.length) to.re[next] = from.re[next] + sign * totals[1];
+      }
+      return;
+    }
     for (int n = team_.rank(); n < from.length; n += Team::size()) to.re[n] = from.re[n];
     for (int n = team_.rank(); from.im != nullptr && n < from.length; n += Team::size()) to.im[n] = from.im[n];
     ACT_KEEP_LOOP

@@ -221,10 +221,10 @@ struct GridWeights {
   ACT_HD static GridWeights of(const Sums<Real>& sums, bool complex, bool zero_phase) {
     const Real total = sums.envelope[0];
     const Complex<Real> mirror = complex ? Complex<Real>{total, 0} : sums.mirror[0];
-    // Near 0 Hz the sine vanishes; the floor keeps it from being scaled up into pure rounding error.
-    const Real floor = Real(zero_phase ? 1e-7 : 1e-3) * total + Real(1e-20);
+    // At the band's ends the sine or the cosine vanishes; the floor keeps it from being scaled up into rounding error.
+    const Real floor = Real(1e-3) * total + Real(1e-20);
+    if (zero_phase) return {1 / std::sqrt(larger((total + mirror.re) / 2, floor)), 0, 0};
     const Real cos_cos = (total + mirror.re) / 2 + floor;
-    if (zero_phase) return {1 / std::sqrt(cos_cos), 0, 0};
     const Real lean = mirror.im / 2 / cos_cos;
     const Real sin_sin = complex ? cos_cos : (total - mirror.re) / 2 + floor - lean * mirror.im / 2;
     const Real sine_weight = 1 / std::sqrt(sin_sin);

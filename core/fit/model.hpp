@@ -82,8 +82,8 @@ struct Support {
 };
 
 template <class Real>
-ACT_HD Support support(const Shape<Real>& shape, int length) {
-  const Real half = reach<Real> * shape.width;
+ACT_HD Support support(const Shape<Real>& shape, int length, Real widths = reach<Real>) {
+  const Real half = widths * shape.width;
   return {int(clamped(shape.time - half + 1, Real(0), Real(length))),
           int(clamped(shape.time + half + 1, Real(0), Real(length)))};
 }

@@ -112,7 +112,7 @@ class PairFit {
   }
 
   [[nodiscard]] ACT_HD_OUTLINED Look look(Shape<Real> shape) const {
-    const Sums<Real> sums = team_.sums(residual_, shape);
+    const Sums<Real> sums = team_.sums(residual_, shape, near_reach<Real>);
     const Real size = std::sqrt((sums.envelope[0] + Real(1e-6)) / (objective_.complex ? 1 : 2));
     const Triple<Real> along{{sums.signal[0], sums.signal[1] * root_two<Real>,
                               (sums.signal[2] * Real(2) - sums.signal[0]) * (1 / root_two<Real>)}};

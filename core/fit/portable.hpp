@@ -16,9 +16,11 @@
 // Small arrays stay in a GPU's registers only when every index is a constant.
 #ifdef __CUDA_ARCH__
 #define ACT_UNROLL _Pragma("unroll")
+#define ACT_UNROLL_BY_FOUR _Pragma("unroll 4")
 #define ACT_KEEP_LOOP _Pragma("unroll 1")
 #else
 #define ACT_UNROLL
+#define ACT_UNROLL_BY_FOUR
 #define ACT_KEEP_LOOP
 #endif
 
@@ -33,6 +35,9 @@ inline constexpr Real epsilon = sizeof(Real) == 4 ? Real(1.2e-7) : Real(2.2e-16)
 /// Widths from its centre at which an envelope falls to rounding error.
 template <class Real>
 inline constexpr Real reach = sizeof(Real) == 4 ? Real(5.2) : Real(8);
+/// Widths at which its square does. Beyond, a correlation has nothing that could steer a climb.
+template <class Real>
+inline constexpr Real near_reach = sizeof(Real) == 4 ? Real(4.2) : Real(6.2);
 
 template <class T>
 ACT_HD T smaller(T a, T b) {

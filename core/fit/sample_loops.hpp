@@ -13,8 +13,9 @@
 //     copy(to, from)          copies one object
 //     all_round               false if it leaves shared atoms and joint fits to larger teams
 //     samples_at_once         how many of its samples a thread has under way
-//     sums, correlate         as below, added up over the team
-//     add, dot                as below
+//     sums, correlate         as below, added up over the team; sums takes the shape out to so many widths
+//     plain_sums              the same, where only the sums with no power of v are needed
+//     add, dot, peak          as below
 //     climb                   as in bfgs.hpp
 //     correlate_all, project, spread    a part's, as in bundle.hpp
 //     gram, solve             as in joint_equations.hpp, which also asks a part for derivatives and products
@@ -80,10 +81,11 @@ ACT_HD void for_own_samples(const Team& team, Support range, Visit visit) {
 
 /// This thread's share of the sums; with `whole`, only of those that WholeShape leaves.
 template <bool complex, bool whole = false, class Real, class Team>
-ACT_HD Sums<Real> partial_sums(const Team& team, const Residual<Real>& residual, const Shape<Real>& shape) {
+ACT_HD Sums<Real> partial_sums(const Team& team, const Residual<Real>& residual, const Shape<Real>& shape,
+                               Support range) {
   Sums<Real> sums{};
   const Real per_width = 1 / shape.width;
-  for_own_samples(team, support(shape, residual.length), [&](int n, bool is_inside) {
+  for_own_samples(team, range, [&](int n, bool is_inside) {
     const Complex<Real> sample{is_inside ? residual.re[n] : 0, complex && is_inside ? -residual.im[n] : 0};
     const Real u = Real(n) - shape.time;
     const Real v = u * per_width;
@@ -159,16 +161,17 @@ ACT_HD Real energy_of(const Team& team, const Residual<Real>& residual) {
 }
 
 template <class Real, class Team>
+ACT_HD Real peak_of_samples(const Team& team, const Real* samples, int count) {
+  Real peak = 0;
+  for_own_samples(team, {0, count},
+                  [&](int n, bool is_inside) { peak = larger(peak, is_inside ? std::abs(samples[n]) : 0); });
+  return team.max(peak);
+}
+
+template <class Real, class Team>
 ACT_HD Real peak_of(const Team& team, const Residual<Real>& residual) {
-  Real peaks[4] = {};  // apart, so that no comparison waits for the last
-  for (int part = 0; part < 2; ++part) {
-    const Real* plane = part == 0 ? residual.re : residual.im;
-    for (int n = 4 * team.rank(); plane != nullptr && n < residual.length; n += 4 * Team::size()) {
-      ACT_UNROLL
-      for (int k = 0; k < 4; ++k) peaks[k] = larger(peaks[k], std::abs(plane[smaller(n + k, residual.length - 1)]));
-    }
-  }
-  return team.max(larger(larger(peaks[0], peaks[1]), larger(peaks[2], peaks[3])));
+  const Real peak = team.peak(residual.re, residual.length);
+  return residual.im == nullptr ? peak : larger(peak, team.peak(residual.im, residual.length));
 }
 
 template <class Real, class Team, class Stored>

@@ -5,7 +5,7 @@
 
 namespace act::detail {
 
-/// Thread r of a team owns cells r, r + size, ... After keep_above, its live ones come first and end at a 0.
+/// Thread r of a team owns cells r, r + size, ... After keep_above, its live ones come first and the rest are 0.
 template <class Team>
 class Shortlist {
  public:
@@ -26,11 +26,11 @@ class Shortlist {
     ACT_KEEP_LOOP
     for (int i = team_.rank(); i < count_; i += Team::size()) {
       const Candidate candidate = cells_[i];
+      cells_[i] = 0;
       if (candidate == 0 || score_of(candidate) < share * top_score) continue;
       cells_[end] = candidate;
       end += Team::size();
     }
-    if (end < count_) cells_[end] = 0;
     return top_score;
   }
 
@@ -44,11 +44,13 @@ class Shortlist {
     return team_.max(top);
   }
 
-  ACT_HD void rescore(Candidate candidate, float score) const {
-    ACT_KEEP_LOOP
-    for (int i = team_.rank(); i < count_ && cells_[i] != 0; i += Team::size()) {
-      if (cells_[i] == candidate) cells_[i] = make_candidate(larger(score, 0.0F), atom_of(candidate));
-    }
+  /// Rescores those from `least` up, several at once. No score may be 0.
+  template <class Prepare, class Score>
+  ACT_HD void rescore(Candidate least, Prepare prepare, Score score) const {
+    team_.sync();
+    team_.rescore(
+        cells_, count_, [least](Candidate cell) { return cell >= least; }, prepare, score);
+    team_.sync();
   }
 
  private:

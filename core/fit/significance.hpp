@@ -56,7 +56,7 @@ ACT_HD_OUTLINED bool beats_noise(Team team, Residual<Real> residual, const FitSe
       const Shape<Real> probe{first_time + (Real(i) + Real(0.5)) * time_step, probed, width, 0};
       // Where the atom was, the fit has taken the noise out with it.
       const bool emptied = turn == 0 && std::abs(probe.time - atom.shape.time) < width && times > 1;
-      if (!emptied) powers[probes++] = tilt * objective.value(team.sums(residual, probe)).gain;
+      if (!emptied) powers[probes++] = tilt * objective.value(team.plain_sums(residual, probe)).gain;
     }
   }
 

@@ -109,7 +109,7 @@ class ViewCandidates : public ViewTotals<Real, Team> {
   template <class Part>
   [[nodiscard]] ACT_HD_OUTLINED float exact_score(Part team, Probe<Real> probe, Real rounding) const {
     const Objective<Real> objective{0, batch_.settings.complex, batch_.settings.zero_phase};
-    const Real gain = objective.value(team.sums(residual_, probe.shape)).gain;
+    const Real gain = objective.value(team.plain_sums(residual_, probe.shape)).gain;
     return gain > rounding ? float(gain) * probe.weight : 0;
   }
 

@@ -263,16 +263,21 @@ class WindowFit {
   /// Rescores stale candidates from the top down, until one holds its place or none is good enough.
   [[nodiscard]] ACT_HD bool shortlist_serves() const {
     if (settings_.reuse_ratio == 0) return false;
-    const int budget = larger(settings_.window / 32, 8);
+    const auto score = [&](const auto& part, const Shape<Real>& shape) {
+      const Real gain = objective(energy_).value(part.plain_sums(residual_, shape, near_reach<Real>)).gain;
+      return larger(float(gain), 1e-30F);
+    };
+    const auto enough = float(settings_.reuse_ratio * stored_.search_best);
+    Candidate exact_from = ~Candidate(0);
     ACT_KEEP_LOOP
-    for (int rescored = 0; rescored < budget; ++rescored) {
+    while (true) {
       const Candidate top = shortlist_.best();
-      if (!(score_of(top) > float(settings_.reuse_ratio * stored_.search_best))) return false;
-      const auto score = float(objective(energy_).value(team_.sums(residual_, start_of(top))).gain);
-      if (score >= tuning::still_valid * score_of(top)) return true;
-      shortlist_.rescore(top, score);
+      if (!(score_of(top) > enough)) return false;
+      if (top >= exact_from) return true;
+      exact_from = make_candidate(larger(tuning::review_share * score_of(top), enough), ~std::uint32_t(0));
+      shortlist_.rescore(
+          exact_from, [&](Candidate candidate) { return start_of(candidate); }, score);
     }
-    return false;
   }
 
   ACT_HD bool stop_if_close_enough() {

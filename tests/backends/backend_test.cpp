@@ -93,6 +93,17 @@ TEST_P(EveryBackend, SearchesAnyGridAsThePlainLoopDoes) {
   }
 }
 
+TEST_P(EveryBackend, SearchesPastAtomsWhoseCosineVanishes) {
+  // At the Nyquist frequency, half-way between samples.
+  Options options = plain(64, 1);
+  options.grid = Grid::parse("tc=0.5:63:4,fc=64:128:64,logdt=-5:-1:0.1,c=0");
+  options.phase = Phase::zero;
+  options.refine = Refine::off;
+  const Result result = transform(with_noise(Samples(640), 1, 2), options);
+  ASSERT_EQ(result.atoms.size(), 10);
+  for (const Atom& atom : result.atoms) EXPECT_EQ(atom.frequency, 64);
+}
+
 TEST_P(EveryBackend, SearchesAComplexGrid) {
   const auto signal = complex_signal({{0.2, -41, 0.06, 30, 2, 1}, {0.3, 41, 0.06, 0, 1, 0}});
   Options options = plain(window, 1);

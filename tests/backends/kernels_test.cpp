@@ -32,18 +32,21 @@ struct NoisyWindow {
     residual = {re.data(), complex ? im.data() : nullptr, length};
   }
 
+  [[nodiscard]] Sums<Real> sums(const Shape<Real>& shape) const {
+    return plain_kernels<Real>().sums(residual, shape, support(shape, length));
+  }
+
   std::vector<Real> re, im;
   Residual<Real> residual{};
 };
 
 TEST(Objective, GradientMatchesFiniteDifferences) {
-  const HostKernels<double> plain = plain_kernels<double>();
   for (int variant = 0; variant < 4; ++variant) {
     const Objective<double> objective{1e-3, variant / 2 == 1, variant % 2 == 1};
     const NoisyWindow<double> window(objective.complex);
     for (const Shape<double>& shape : shapes) {
       const Frame<double> frame{{0, 0, shape.width * 1.3, shape.chirp * 0.5}};
-      const Sums<double> sums = plain.sums(window.residual, shape);
+      const Sums<double> sums = window.sums(shape);
       double gradient[4];
       objective.gradient(sums, shape, objective.value(sums).amplitude, gradient);
       frame.adopt(shape, gradient);
@@ -51,7 +54,7 @@ TEST(Objective, GradientMatchesFiniteDifferences) {
         const auto gain_at = [&](double distance) {
           double step[4] = {};
           step[move] = distance;
-          return objective.value(plain.sums(window.residual, frame.moved(shape, step))).gain;
+          return objective.value(window.sums(frame.moved(shape, step))).gain;
         };
         EXPECT_NEAR(gradient[move], (gain_at(1e-7) - gain_at(-1e-7)) / 2e-7, 1e-5 * std::abs(gradient[move]) + 1e-6)
             << "variant " << variant << ", move " << move << ", width " << shape.width;
@@ -65,9 +68,8 @@ TEST(Model, OverlapMatchesTheSum) {
   NoisyWindow<double> window(true, 1e-300);
   const HostKernels<double> plain = plain_kernels<double>();
   plain.add(window.residual, a, {1, 0});
-  const Sums<double> sums = plain.sums(window.residual, b);
-  EXPECT_NEAR(overlap(a, b), norm(sums.signal[0]) / sums.envelope[0] / plain.sums(window.residual, a).envelope[0],
-              1e-9);
+  const Sums<double> sums = window.sums(b);
+  EXPECT_NEAR(overlap(a, b), norm(sums.signal[0]) / sums.envelope[0] / window.sums(a).envelope[0], 1e-9);
 }
 
 TEST(Model, ProductsOfHermiteFunctionsMatchTheSums) {
@@ -117,7 +119,8 @@ void expect_vector_kernels_match_plain_ones(bool complex) {
       ASSERT_NEAR(found.re[n], expected.re[n], tolerance);
       ASSERT_NEAR(found.im[n], expected.im[n], tolerance);
     }
-    const Sums<Real> a = vector.sums(found.residual, shape), b = plain.sums(found.residual, shape);
+    const Sums<Real> a = HostTeam<Real>{{}, &vector}.sums(found.residual, shape),
+                     b = HostTeam<Real>{{}, &plain}.sums(found.residual, shape);
     for (int k = 0; k < 5; ++k) {
       EXPECT_NEAR(a.envelope[k], b.envelope[k], tolerance * b.envelope[0]);
       EXPECT_LE(std::sqrt(norm(a.signal[k % 3] - b.signal[k % 3]) + norm(a.mirror[k % 3] - b.mirror[k % 3])),
@@ -127,7 +130,30 @@ void expect_vector_kernels_match_plain_ones(bool complex) {
     const Complex<Real> missed =
         vector.correlate(found.residual, shape, part) - plain.correlate(found.residual, shape, part);
     EXPECT_LE(std::sqrt(norm(missed)), tolerance * b.envelope[0]);
+    EXPECT_EQ(vector.peak(&found.re[3], 77), plain.peak(&found.re[3], 77));
     EXPECT_NEAR(vector.dot(&found.re[3], found.im.data(), 77), plain.dot(&found.re[3], found.im.data(), 77), tolerance);
+  }
+}
+
+void expect_long_atoms_to_keep_their_digits() {
+  constexpr int samples = 5000;
+  const HostKernels<float> vector = vector_kernels<float>();
+  const HostKernels<double> plain = plain_kernels<double>();
+  for (float width = 1.1F; width < 1e5F; width *= 1.7F) {
+    const Shape<float> shape{2100.3F, 0.17F, width, 0.04F / std::min(width, 1000.0F)};
+    std::vector<float> found(samples + residual_padding);
+    std::vector<double> expected(found.size());
+    vector.add({found.data(), nullptr, samples}, shape, {1, 0});
+    plain.add({expected.data(), nullptr, samples}, shape.as<double>(), {1, 0});
+    EXPECT_GT(test::snr(expected, test::Samples(found.begin(), found.end())), 90) << width;
+    const Support range = support(shape, samples);
+    const Sums<float> a = vector.sums({found.data(), nullptr, samples}, shape, range);
+    const Sums<double> b = plain.sums({expected.data(), nullptr, samples}, shape.as<double>(), range);
+    for (int k = 0; k < 3; ++k) {
+      const double tolerance = 5e-5 * std::sqrt(b.envelope[0] * b.envelope[2 * k]);
+      EXPECT_NEAR(a.signal[k].re, b.signal[k].re, tolerance) << width;
+      EXPECT_NEAR(a.mirror[k].im, b.mirror[k].im, tolerance) << width;
+    }
   }
 }
 
@@ -148,6 +174,7 @@ TEST(VectorKernels, EveryInstructionSetMatchesThePlainLoopsAndFindsTheSameAtoms)
       expect_vector_kernels_match_plain_ones<float>(complex);
       expect_vector_kernels_match_plain_ones<double>(complex);
     }
+    expect_long_atoms_to_keep_their_digits();
     EXPECT_NEAR(transform(signal, automatic).snr(), expected[0], 1e-3);
     EXPECT_NEAR(transform(signal, grid).snr(), expected[1], 1e-3);
   }
