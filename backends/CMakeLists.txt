@@ -32,6 +32,9 @@ target_compile_definitions(act PRIVATE
   ACT_OPENBLAS_PATH="${ACT_OPENBLAS_LIBRARY}"
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
 )
+# GCC would put off each addition until its result is needed, and spill the terms meanwhile.
+set_source_files_properties(cpu/vector_kernels.cpp TARGET_DIRECTORY act
+  PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 
 if(ACT_CUDA)
   target_sources(act PRIVATE

@@ -23,10 +23,10 @@ struct Point {
 };
 constexpr int point_size = 2 * lanes;
 
-HWY_INLINE Point load(const float* points, int i) {
+HWY_INLINE Point load(const float* points, std::ptrdiff_t i) {
   return {hn::Load(Floats(), points + i * point_size), hn::Load(Floats(), points + i * point_size + lanes)};
 }
-HWY_INLINE void store(const Point& point, float* points, int i) {
+HWY_INLINE void store(const Point& point, float* points, std::ptrdiff_t i) {
   hn::Store(point.re, Floats(), points + i * point_size);
   hn::Store(point.im, Floats(), points + i * point_size + lanes);
 }
@@ -35,6 +35,7 @@ HWY_INLINE Point minus(const Point& a, const Point& b) { return {a.re - b.re, a.
 HWY_INLINE Point times(const Point& a, const Point& b) {
   return {hn::NegMulAdd(a.im, b.im, a.re * b.re), hn::MulAdd(a.im, b.re, a.re * b.im)};
 }
+HWY_INLINE Point times(const Point& a, FloatVector b) { return {a.re * b, a.im * b}; }
 HWY_INLINE Point spread(float re, float im) { return {hn::Set(Floats(), re), hn::Set(Floats(), im)}; }
 HWY_INLINE Point spread(Complex<float> value) { return spread(value.re, value.im); }
 
@@ -70,12 +71,11 @@ HWY_INLINE void transform_eight(const Input& input, float* points) {
               {difference[2].im, hn::Neg(difference[2].re)}, times(difference[3], spread(-root, -root)));
 }
 
-void transform(float* points, int size, const Complex<float>* twiddles, int twiddle_step);
+void transform(float* points, int size, const Twiddles* twiddles);
 
 /// Of the points input(i). Decimation in frequency, depth first, so that the smaller transforms run in cache.
 template <class Input>
-HWY_INLINE void transform_from(const Input& input, float* points, int size, const Complex<float>* twiddles,
-                               int twiddle_step) {
+HWY_INLINE void transform_from(Input input, float* points, int size, const Twiddles* twiddles) {
   if (size == 4) return last_stages(points, input(0), input(1), input(2), input(3));
   if (size == 8) return transform_eight(input, points);
   const int quarter = size / 4;
@@ -83,23 +83,38 @@ HWY_INLINE void transform_from(const Input& input, float* points, int size, cons
     Point a = input(i), b = input(i + quarter), c = input(i + 2 * quarter), d = input(i + 3 * quarter);
     butterfly(a, b, c, d);
     store(a, points, i);
-    store(times(b, spread(twiddles[2 * i * twiddle_step])), points, i + quarter);
-    store(times(c, spread(twiddles[i * twiddle_step])), points, i + 2 * quarter);
-    store(times(d, spread(twiddles[3 * i * twiddle_step])), points, i + 3 * quarter);
+    store(times(b, spread(twiddles[quarter + i].twice)), points, i + quarter);
+    store(times(c, spread(twiddles[quarter + i].once)), points, i + 2 * quarter);
+    store(times(d, spread(twiddles[quarter + i].thrice)), points, i + 3 * quarter);
   }
   for (int part = 0; part < 4; ++part) {
     float* first = points + part * quarter * point_size;
     if (quarter == 4) {
       last_stages(first, load(first, 0), load(first, 1), load(first, 2), load(first, 3));
     } else {
-      transform(first, quarter, twiddles, 4 * twiddle_step);
+      transform(first, quarter, twiddles);
     }
   }
 }
 
-void transform(float* points, int size, const Complex<float>* twiddles, int twiddle_step) {
-  transform_from([points](int i) HWY_ATTR { return load(points, i); }, points, size, twiddles, twiddle_step);
+void transform(float* points, int size, const Twiddles* twiddles) {
+  transform_from([points](int i) HWY_ATTR { return load(points, i); }, points, size, twiddles);
 }
+
+/// Vector stores may alias anything, so loops keep their own copies of what they read the tables by.
+struct RowWindow {
+  RowWindow(const BlockTables& tables, int row)
+      : re(&tables.window_re[row]), im(&tables.window_im[row]), stride(tables.row_stride) {}
+
+  [[nodiscard]] HWY_INLINE Point at(int i) const { return spread(re[i * stride], im[i * stride]); }
+  [[nodiscard]] HWY_INLINE Point from_row_on(int i) const {
+    return {hn::LoadU(Floats(), re + i * stride), hn::LoadU(Floats(), im + i * stride)};
+  }
+
+  const float* re;
+  const float* im;
+  std::ptrdiff_t stride;
+};
 
 /// The samples of one residual about one shift.
 struct Frame {
@@ -184,62 +199,67 @@ void scan_rows(const BlockTables& tables, const Frame& frame, float* points) {
     const int row = turn / channels.count * lanes;
     const int channel = turn % channels.count;
     const auto [re, im, length] = channels[channel];
-    const auto windowed = [&, re = re, im = im, length = length](int i) HWY_ATTR {
+    const auto windowed = [=, re = re, im = im, length = length, window = RowWindow(tables, row)](int i) HWY_ATTR {
       const int n = start + i;
       const bool inside = n >= 0 && n < length;
-      const int at = i * tables.row_stride + row;
-      const Point window{hn::LoadU(d, &tables.window_re[at]), hn::LoadU(d, &tables.window_im[at])};
       const auto x = hn::Set(d, inside ? re[n] : 0);
-      return im == nullptr ? Point{window.re * x, window.im * x} : times(window, {x, hn::Set(d, inside ? im[n] : 0)});
+      return im == nullptr ? times(window.from_row_on(i), x)
+                           : times(window.from_row_on(i), {x, hn::Set(d, inside ? im[n] : 0)});
     };
-    transform_from(windowed, points, block.size, tables.twiddles.data(), 1);
+    transform_from(windowed, points, block.size, tables.twiddles.data());
     keep_best(tables, {{&frame, 1}, row, std::min(lanes, block.rows - row), block.slots, tables.output_of_slot.data()},
               channel, points);
   }
 }
 
-/// A vector of a plane's samples from `n` on, with zeros beyond its ends.
-HWY_INLINE FloatVector load_within(const float* plane, int length, int n) {
-  if (n >= 0 && n + lanes <= length) return hn::LoadU(Floats(), plane + n);
-  if (n <= -lanes || n >= length) return hn::Zero(Floats());
-  HWY_ALIGN float values[lanes] = {};
-  for (int i = std::max(-n, 0); i < std::min(lanes, length - n); ++i) values[i] = plane[n + i];
-  return hn::Load(Floats(), values);
+/// Four samples from `n` on of every fourth frame.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_fours(Tag d, const float* const* frames, int n) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (constexpr auto half = static_cast<int>(hn::MaxLanes(Tag())) / 2; half >= 4) {
+    return hn::Combine(d, load_fours(hn::Half<Tag>(), frames + half, n), load_fours(hn::Half<Tag>(), frames, n));
+  } else
+#endif
+  {
+    return hn::LoadU(d, frames[0] + n);
+  }
 }
 
-/// Writes a vector for each point, whose lanes are the frames.
-void put_side_by_side(const Block& block, std::span<const Frame> frames, int channel, bool imaginary, float* out) {
+/// Writes a vector for each point, whose lanes are the frames. Those that overhang an end are padded in `spare`.
+void put_side_by_side(const Block& block, std::span<const Frame> frames, int channel, bool imaginary, float* spare,
+                      float* out) {
   const Floats d;
-  const float* planes[lanes];
-  int lengths[lanes], starts[lanes];
+  const int size = block.size;
+  const float* from[lanes];
   for (int i = 0; i < lanes; ++i) {
-    const Frame& frame = frames[std::min<std::size_t>(i, frames.size() - 1)];
-    const Residual<float> residual = frame.scan->all()[channel];
-    planes[i] = imaginary ? residual.im : residual.re;
-    lengths[i] = residual.length;
-    starts[i] = (frame.shift - 2) * block.hop();
-  }
-  for (int first = 0; first < block.size; first += lanes) {
-    FloatVector rows[lanes];
-    HWY_UNROLL(16)
-    for (int i = 0; i < lanes; ++i) rows[i] = load_within(planes[i], lengths[i], starts[i] + first);
-#if HWY_TARGET != HWY_SCALAR
-    // Parting even elements from odd ones, as often as the lanes' number has bits, transposes the square.
-    HWY_UNROLL(4)
-    for (int bit = 1; bit < lanes; bit *= 2) {
-      FloatVector parted[lanes];
-      HWY_UNROLL(8)
-      for (int i = 0; i < lanes / 2; ++i) {
-        parted[i] = hn::ConcatEven(d, rows[2 * i + 1], rows[2 * i]);
-        parted[i + lanes / 2] = hn::ConcatOdd(d, rows[2 * i + 1], rows[2 * i]);
-      }
-      HWY_UNROLL(16)
-      for (int i = 0; i < lanes; ++i) rows[i] = parted[i];
+    if (i >= std::ssize(frames)) {
+      from[i] = from[0];
+      continue;
     }
-#endif
-    HWY_UNROLL(16)
-    for (int i = 0; i < lanes; ++i) hn::Store(rows[i], d, out + (first + i) * lanes);
+    const auto [re, im, length] = frames[i].scan->all()[channel];
+    const float* plane = imaginary ? im : re;
+    const int start = (frames[i].shift - 2) * block.hop();
+    const int first = std::max(start, 0), last = std::min(start + size, length);
+    from[i] = last - first == size ? plane + start : spare;
+    if (last - first == size) continue;
+    spare = std::fill_n(spare, first - start, 0.0F);
+    spare = std::copy(plane + first, plane + last, spare);
+    spare = std::fill_n(spare, start + size - last, 0.0F);
   }
+#if HWY_TARGET == HWY_SCALAR
+  std::copy_n(from[0], size, out);
+#else
+  for (int n = 0; n < size; n += 4) {
+    const auto a = load_fours(d, from, n), b = load_fours(d, from + 1, n);
+    const auto c = load_fours(d, from + 2, n), e = load_fours(d, from + 3, n);
+    const auto early_ac = hn::InterleaveLower(d, a, c), early_be = hn::InterleaveLower(d, b, e);
+    const auto late_ac = hn::InterleaveUpper(d, a, c), late_be = hn::InterleaveUpper(d, b, e);
+    hn::Store(hn::InterleaveLower(d, early_ac, early_be), d, out + n * lanes);
+    hn::Store(hn::InterleaveUpper(d, early_ac, early_be), d, out + (n + 1) * lanes);
+    hn::Store(hn::InterleaveLower(d, late_ac, late_be), d, out + (n + 2) * lanes);
+    hn::Store(hn::InterleaveUpper(d, late_ac, late_be), d, out + (n + 3) * lanes);
+  }
+#endif
 }
 
 void scan_frames(const BlockTables& tables, std::span<const Frame> frames, int first_row, int last_row, float* points) {
@@ -253,31 +273,53 @@ void scan_frames(const BlockTables& tables, std::span<const Frame> frames, int f
     const int row = first_row + turn / channels;
     const int channel = turn % channels;
     if (turn == 0 || channels > 1) {
-      put_side_by_side(block, frames, channel, false, re);
-      if (complex) put_side_by_side(block, frames, channel, true, im);
+      put_side_by_side(block, frames, channel, false, points, re);
+      if (complex) put_side_by_side(block, frames, channel, true, points, im);
     }
-    const auto windowed = [&](int i) HWY_ATTR {
-      const int at = i * tables.row_stride + row;
-      const Point window = spread(tables.window_re[at], tables.window_im[at]);
-      const auto x = hn::Load(d, re + i * lanes);
-      return complex ? times(window, {x, hn::Load(d, im + i * lanes)}) : Point{window.re * x, window.im * x};
-    };
+    const RowWindow window(tables, row);
     if (!complex && block.first_row + row == 0) {
       // A real frame's odd bins mirror its even ones, which are the transform of its halves' sum.
       const int half = block.size / 2;
-      transform_from([&](int i) HWY_ATTR { return plus(windowed(i), windowed(i + half)); }, points, half,
-                     tables.twiddles.data(), 2);
+      const auto folded = [=, halves = tables.plain_halves.data()](int i) HWY_ATTR {
+        return plus(times(spread(halves[i].first), hn::Load(d, re + i * lanes)),
+                    times(spread(halves[i].second), hn::Load(d, re + (i + half) * lanes)));
+      };
+      transform_from(folded, points, half, tables.twiddles.data());
       keep_best(tables, {frames, row, 1, block.bins, tables.even_output_of_slot.data()}, channel, points);
     } else {
-      transform_from(windowed, points, block.size, tables.twiddles.data(), 1);
+      const auto windowed = [=](int i) HWY_ATTR {
+        const auto x = hn::Load(d, re + i * lanes);
+        return complex ? times(window.at(i), {x, hn::Load(d, im + i * lanes)}) : times(window.at(i), x);
+      };
+      transform_from(windowed, points, block.size, tables.twiddles.data());
       keep_best(tables, {frames, row, 1, block.slots_tried(last_row - first_row > 1), tables.output_of_slot.data()},
                 channel, points);
     }
   }
 }
 
+/// Of the frames at `count` shifts and a few samples more, in all channels. No atom in them can take more.
+HWY_INLINE float energy_under(const Block& block, const Scan<float>& scan, int shift, int count) {
+  const Floats d;
+  const int first = std::max((shift - 2) * block.hop(), 0);
+  const int last = std::min((shift + count + 1) * block.hop(), scan.residual.length);
+  const bool is_complex = scan.residual.im != nullptr;
+  auto even = hn::Zero(d), odd = even;
+  for (int plane = 0, planes = scan.all().planes(); plane < planes; ++plane) {
+    const Residual<float> channel = scan.all()[is_complex ? plane / 2 : plane];
+    const float* samples = is_complex && plane % 2 == 1 ? channel.im : channel.re;
+    for (int n = first; n < last; n += 2 * lanes) {
+      const auto a = hn::LoadU(d, samples + n), b = hn::LoadU(d, samples + n + lanes);
+      even = hn::MulAdd(a, a, even);
+      odd = hn::MulAdd(b, b, odd);
+    }
+  }
+  return hn::GetLane(hn::SumOfLanes(d, even + odd));
+}
+
 /// Of the strips in which every chirp is tried, or of the others.
-void scan_strips(const BlockTables& tables, std::span<const Scan<float>> scans, bool chirped, float* scratch) {
+void scan_strips(const BlockTables& tables, std::span<const Scan<float>> scans, int settled, bool chirped,
+                 float* scratch) {
   const Block& block = tables.block;
   Frame frames[lanes];
   std::size_t count = 0;
@@ -295,17 +337,20 @@ void scan_strips(const BlockTables& tables, std::span<const Scan<float>> scans, 
       const int first = scan.strips.first_shift(block, strip);
       const int last =
           strip + 1 == scan.strips.count ? shifts : std::min(scan.strips.first_shift(block, strip + 1), shifts);
-      Candidate* cells = scan.cells + strip * scan.strips.cells + block.first_cell;
-      for (int shift = first, in_cell = 0; shift < last; ++shift) {
-        frames[count] = {&scan, shift, cells};
-        if (chirped && tables.lanes_are_rows) {
-          scan_rows(tables, frames[count], scratch);
-        } else if (++count == lanes) {
-          flush();
+      Candidate* cells = scan.cells + strip * scan.strips.cells;
+      const float least = settled > 0 ? scan.least_wanted(score_of(*std::max_element(cells, cells + settled))) : 0;
+      cells += block.first_cell;
+      for (int start = first; start < last; start += block.shifts_per_cell, cells += block.bands()) {
+        const int end = std::min(start + block.shifts_per_cell, last);
+        if (least > 0 && energy_under(block, scan, start, end - start) < least) continue;
+        for (int shift = start; shift < end; ++shift) {
+          frames[count] = {&scan, shift, cells};
+          if (chirped && tables.lanes_are_rows) {
+            scan_rows(tables, frames[count], scratch);
+          } else if (++count == lanes) {
+            flush();
+          }
         }
-        if (++in_cell < block.shifts_per_cell) continue;
-        in_cell = 0;
-        cells += block.bands();
       }
     }
     if (scan.slot_weights != nullptr) flush();
@@ -315,8 +360,8 @@ void scan_strips(const BlockTables& tables, std::span<const Scan<float>> scans, 
 
 }  // namespace
 
-void scan_all(const BlockTables& tables, std::span<const Scan<float>> scans, float* scratch) {
-  for (const bool chirped : {true, false}) scan_strips(tables, scans, chirped, scratch);
+void scan_all(const BlockTables& tables, std::span<const Scan<float>> scans, int settled, float* scratch) {
+  for (const bool chirped : {true, false}) scan_strips(tables, scans, settled, chirped, scratch);
 }
 
 }  // namespace act::detail::HWY_NAMESPACE
@@ -327,8 +372,8 @@ namespace act::detail {
 
 HWY_EXPORT(scan_all);
 
-void scan_block(const BlockTables& tables, std::span<const Scan<float>> scans, float* scratch) {
-  HWY_DYNAMIC_DISPATCH(scan_all)(tables, scans, scratch);
+void scan_block(const BlockTables& tables, std::span<const Scan<float>> scans, int settled, float* scratch) {
+  HWY_DYNAMIC_DISPATCH(scan_all)(tables, scans, settled, scratch);
 }
 
 }  // namespace act::detail

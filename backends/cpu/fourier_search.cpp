@@ -3,6 +3,7 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace act::detail {
 namespace {
@@ -35,12 +36,20 @@ class Scanner final : public ViewSearch<Real> {
     // Enough residuals at a time to fill the lanes with frames of the widest block.
     const std::size_t together = std::clamp<std::size_t>(scans.size() / pool.size(), 1, max_lanes);
     const std::size_t groups = (scans.size() + together - 1) / together;
-    pool.for_each(groups * tables_.size(), [&](std::size_t task, int worker) {
-      if (!scratch_[worker]) scratch_[worker] = hwy::AllocateAligned<float>(scan_scratch_size(blocks.front()));
-      const std::size_t first = task % groups * together;
-      scan_block(*tables_[task / groups], scans.subspan(first, std::min(together, scans.size() - first)),
-                 scratch_[worker].get());
-    });
+    const auto scan_blocks = [&](std::size_t first_block, std::size_t last_block) {
+      pool.for_each(groups * (last_block - first_block), [&](std::size_t task, int worker) {
+        if (!scratch_[worker]) scratch_[worker] = hwy::AllocateAligned<float>(scan_scratch_size(blocks.front()));
+        const std::size_t first = task % groups * together;
+        scan_block(*tables_[first_block + task / groups],
+                   scans.subspan(first, std::min(together, scans.size() - first)), blocks[first_block].first_cell,
+                   scratch_[worker].get());
+      });
+    };
+    // What the wide atoms score rules out most frames of the narrow ones.
+    const std::size_t wide =
+        std::ranges::count_if(blocks, [&](const Block& block) { return 4 * block.size >= blocks[0].size; });
+    scan_blocks(0, wide);
+    if (wide < blocks.size()) scan_blocks(wide, blocks.size());
   }
 
  private:
@@ -58,9 +67,10 @@ class Scanner final : public ViewSearch<Real> {
         copy.insert(copy.end(), channels[c].re, channels[c].re + length);
         if (im != nullptr) copy.insert(copy.end(), channels[c].im, channels[c].im + length);
       }
+      copy.resize(copy.size() + residual_padding);
       const Residual<float> residual{copy.data(), im == nullptr ? nullptr : &copy[length], length};
       singles_.push_back({residual, scan.strips, scan.due, scan.chirped, scan.cells, scan.slot_weights,
-                          scan.chirped_sizes, scan.channels, length});
+                          scan.chirped_sizes, scan.channels, length, scan.wanted_share, scan.wanted_score});
     }
     return singles_;
   }
@@ -114,8 +124,19 @@ BlockTables::BlockTables(const Block& layout, const float* all_weights)
       window_re[i * row_stride + row] = static_cast<float>(value.re);
       window_im[i * row_stride + row] = static_cast<float>(value.im);
     }
-    const Complex<double> twiddle = phasor(-static_cast<double>(i) / block.size);
-    twiddles.push_back({static_cast<float>(twiddle.re), static_cast<float>(twiddle.im)});
+  }
+  const auto plain = [&](int i) {
+    const int at = i * row_stride + block.plainest_row();
+    return Complex<float>{window_re[at], window_im[at]};
+  };
+  const auto single = [](Complex<double> value) {
+    return Complex<float>{static_cast<float>(value.re), static_cast<float>(value.im)};
+  };
+  for (int i = 0; i < block.size / 2; ++i) {
+    plain_halves.emplace_back(plain(i), plain(i + block.size / 2));
+    const unsigned quarter = std::bit_floor(static_cast<unsigned>(std::max(i, 1)));
+    const Complex<double> once = phasor(0.25 - 0.25 * i / quarter);
+    twiddles.push_back({single(once), single(once * once), single(once * once * once)});
   }
   for (int slot = 0; slot < block.slots; ++slot) {
     const int bin = block.bin(slot);

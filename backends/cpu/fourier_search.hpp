@@ -11,6 +11,11 @@ namespace act::detail {
 
 inline constexpr int max_lanes = 16;
 
+/// Powers of exp(-2 pi i k / n), for a transform of n points.
+struct Twiddles {
+  Complex<float> once, twice, thrice;
+};
+
 /// What the transforms of one block share.
 struct BlockTables {
   BlockTables(const Block& layout, const float* all_weights);
@@ -21,7 +26,8 @@ struct BlockTables {
   int row_stride;
   std::vector<float> window_re;  ///< envelope times chirp, by sample then row
   std::vector<float> window_im;
-  std::vector<Complex<float>> twiddles;  ///< exp(-2 pi i k / size)
+  std::vector<std::pair<Complex<float>, Complex<float>>> plain_halves;  ///< the plainest row's, half a frame apart
+  std::vector<Twiddles> twiddles;        ///< those of a transform of n points start at n / 4
   std::vector<int> output_of_slot;       ///< outputs lie in bit-reversed order
   std::vector<int> even_output_of_slot;  ///< of the bin or of its mirror image, whichever is even
 };
@@ -31,8 +37,9 @@ inline std::size_t scan_scratch_size(const Block& block) {
   return (block.size * std::size_t{6} + 2 * max_lanes) * max_lanes;
 }
 
-/// Raises each of the block's cells that are due to its best candidate.
-void scan_block(const BlockTables& tables, std::span<const Scan<float>> scans, float* scratch);
+/// Raises each of the block's cells that are due to its best candidate, unless that is not wanted beside those in the
+/// strip's first `settled` cells.
+void scan_block(const BlockTables& tables, std::span<const Scan<float>> scans, int settled, float* scratch);
 
 template <class Real>
 std::unique_ptr<HostSearch<Real>> make_fourier_search(const AutomaticDictionary& dictionary);

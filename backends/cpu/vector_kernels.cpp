@@ -1,176 +1,15 @@
 #include "backends/cpu/vector_kernels.hpp"
 
+#include "backends/cpu/cut_shape.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/vector_kernels.cpp"
 #include <hwy/foreach_target.h>
 // Highway requires that its other headers follow that one.
-#include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
+#include "backends/cpu/shape_vectors.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace act::detail::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class Real>
-using Tag = hn::CappedTag<Real, 16>;
-template <class Real>
-using Vector = hn::Vec<Tag<Real>>;
-
-/// The Taylor series of cos(pi x) from `power` 0, or of sin(pi x) / x from `power` 1, in x^2.
-template <class Real, int power>
-HWY_INLINE Vector<Real> series(Vector<Real> x2) {
-  constexpr int last = sizeof(Real) == 4 ? 11 : 21;
-  constexpr double coefficient = [] {
-    double value = power / 2 % 2 == 0 ? 1 : -1;
-    for (int k = 1; k <= power; ++k) value *= pi<double> / k;
-    return value;
-  }();
-  const auto term = hn::Set(Tag<Real>(), static_cast<Real>(coefficient));
-  if constexpr (power >= last) {
-    return term;
-  } else {
-    return hn::MulAdd(series<Real, power + 2>(x2), x2, term);
-  }
-}
-
-/// size * exp(i pi half_turns)
-template <class Real>
-HWY_INLINE void polar(Vector<Real> size, Vector<Real> half_turns, Vector<Real>& re, Vector<Real>& im) {
-  // Whole half turns only flip the sign; the rest is within a quarter turn of zero.
-  const auto whole = hn::Round(half_turns);
-  const auto rest = half_turns - whole;
-  const auto pairs = whole * hn::Set(Tag<Real>(), Real(0.5));
-  const auto signed_size = hn::IfThenElse(hn::Round(pairs) == pairs, size, hn::Neg(size));
-  re = signed_size * series<Real, 0>(rest * rest);
-  im = signed_size * rest * series<Real, 1>(rest * rest);
-}
-
-/// One vector of a shape's samples from `n` on, zero from `last` on.
-template <class Real>
-HWY_INLINE void sample(const Shape<Real>& shape, Real per_width, int n, int last, Vector<Real>& v, Vector<Real>& re,
-                       Vector<Real>& im) {
-  const Tag<Real> d;
-  const auto position = hn::Iota(d, 0) + hn::Set(d, static_cast<Real>(n));
-  const auto u = position - hn::Set(d, shape.time);
-  v = u * hn::Set(d, per_width);
-  const auto exponent = v * v * hn::Set(d, Real(-0.5));
-  const auto floor = hn::Set(d, Real(-0.5) * square(reach<Real>));
-  const auto inside =
-      hn::And(hn::Lt(position, hn::Set(d, static_cast<Real>(last))), hn::Ge(exponent, floor * hn::Set(d, Real(1.01))));
-  const auto envelope = hn::IfThenElseZero(inside, hn::Exp(d, hn::Max(exponent, floor)));
-  polar<Real>(envelope, u * hn::MulAdd(u, hn::Set(d, shape.chirp), hn::Set(d, 2 * shape.frequency)), re, im);
-}
-
-/// exp(-x) - 1 for x >= 0. The library's function takes as long as a short atom's samples.
-template <class Real>
-HWY_INLINE Real less_than_one(Real x) {
-  if (sizeof(Real) == 8) return std::expm1(-x);
-  if (x > Real(0.3)) return std::exp(-x) - 1;
-  const Real x2 = x * x;
-  return x2 * (Real(1. / 2) - x * Real(1. / 6) + x2 * (Real(1. / 24) - x * Real(1. / 120) + x2 * Real(1. / 720))) - x;
-}
-
-template <class Real>
-struct ComplexVector {
-  Vector<Real> re, im;
-
-  [[nodiscard]] HWY_INLINE ComplexVector times(const ComplexVector& other) const {
-    return {hn::NegMulAdd(im, other.im, re * other.re), hn::MulAdd(im, other.re, re * other.im)};
-  }
-  /// Times 1 + change. A factor close to 1 is kept as its difference from that, which loses no digits.
-  [[nodiscard]] HWY_INLINE ComplexVector changed(Complex<Real> change) const {
-    const auto by_re = hn::Set(Tag<Real>(), change.re), by_im = hn::Set(Tag<Real>(), change.im);
-    return {hn::NegMulAdd(im, by_im, hn::MulAdd(re, by_re, re)), hn::MulAdd(re, by_im, hn::MulAdd(im, by_re, im))};
-  }
-};
-
-/// Whether a shape is long enough for each_stepped.
-template <class Real>
-HWY_INLINE bool is_stepped(const Shape<Real>& shape, Support range) {
-  const auto lanes = static_cast<int>(hn::Lanes(Tag<Real>()));
-  return range.last - range.first > 4 * lanes && 2 * shape.width >= static_cast<Real>(lanes);
-}
-
-template <class Real, class Visit>
-HWY_INLINE void each_sampled(const Shape<Real>& shape, Support range, Visit visit) {
-  const Real per_width = 1 / shape.width;
-  for (int n = range.first; n < range.last; n += static_cast<int>(hn::Lanes(Tag<Real>()))) {
-    Vector<Real> v, re, im;
-    sample(shape, per_width, n, range.last, v, re, im);
-    visit(n, v, re, im);
-  }
-}
-
-/// The ratio of one vector to the last changes by a fixed factor, so two products replace an exponential and a cosine.
-/// Each product waits for the one before, so for a light `visit`, two `strands` of them take the vectors in turn.
-/// Each run of them ends with end_run(the last v, the step of v).
-template <int strands, class Real, class Visit, class EndRun>
-HWY_INLINE void each_stepped(const Shape<Real>& shape, Support range, Visit visit, EndRun end_run) {
-  const Tag<Real> d;
-  const auto lanes = static_cast<int>(hn::Lanes(d));
-  const Real per_width = 1 / shape.width;
-  const auto stride = static_cast<Real>(lanes);
-  const Real step = stride * per_width;
-  const Real fall = less_than_one(square(step));
-  const Complex<Real> half = phasor(shape.chirp * square(stride) / 2);
-  const Complex<Real> change{fall - 2 * square(half.im) * (1 + fall), 2 * half.re * half.im * (1 + fall)};
-  // Rounding error builds up to several parts in a million, and sooner under a large change.
-  const int between_restarts = (norm(change) < Real(1e-3) ? 64 : 32) * lanes;
-  const bool interleaved = strands == 2 && step < Real(0.5);
-  const auto twice = [](Complex<Real> once) { return once * Complex<Real>{2 + once.re, once.im}; };
-  const Complex<Real> strand_change = strands == 1 ? change : twice(twice(change));
-  const auto lane = hn::Iota(d, 0);
-  const auto half_turns_in = [](double turns) HWY_ATTR {
-    return hn::Set(Tag<Real>(), static_cast<Real>(2 * (turns - std::rint(turns))));
-  };
-  for (int n = range.first; n < range.last;) {
-    // An error in the ratio's phase is added up again and again, so whole turns are taken out in double precision.
-    const double u = n - double{shape.time};
-    const double pitch = shape.frequency + shape.chirp * u;
-    auto v = (lane + hn::Set(d, static_cast<Real>(u))) * hn::Set(d, per_width);
-    ComplexVector<Real> g[strands], ratio[strands];
-    polar<Real>(hn::Exp(d, v * v * hn::Set(d, Real(-0.5))),
-                hn::MulAdd(hn::MulAdd(lane, hn::Set(d, shape.chirp), half_turns_in(pitch)), lane,
-                           half_turns_in(u * (pitch + shape.frequency) / 2)),
-                g[0].re, g[0].im);
-    polar<Real>(hn::Exp(d, hn::MulAdd(v, hn::Set(d, -step), hn::Set(d, -square(step) / 2))),
-                hn::MulAdd(lane, half_turns_in(shape.chirp * stride),
-                           half_turns_in(stride * (pitch + 0.5 * shape.chirp * stride))),
-                ratio[0].re, ratio[0].im);
-    g[strands - 1] = g[0];
-    ratio[strands - 1] = ratio[0];
-    if (interleaved) {
-      const ComplexVector<Real> next = ratio[0].changed(change);
-      g[strands - 1] = g[0].times(ratio[0]);
-      ratio[0] = ratio[0].times(next);
-      ratio[strands - 1] = next.times(next.changed(change));
-    }
-    const int end = std::min(n + between_restarts, range.last);
-    while ((strands == 1 || interleaved) && n + strands * lanes <= end) {
-      HWY_UNROLL(2)
-      for (int s = 0; s < strands; ++s, n += lanes, v = v + hn::Set(d, step)) {
-        visit(n, v, g[s].re, g[s].im);
-        g[s] = g[s].times(ratio[s]);
-        ratio[s] = ratio[s].changed(strand_change);
-      }
-    }
-    HWY_UNROLL(1)
-    for (; n < end; n += lanes, v = v + hn::Set(d, step)) {
-      const auto inside = hn::FirstN(d, std::min(end - n, lanes));
-      visit(n, v, hn::IfThenElseZero(inside, g[0].re), hn::IfThenElseZero(inside, g[0].im));
-      g[0] = interleaved ? g[strands - 1] : g[0].times(ratio[0]);
-      ratio[0] = ratio[0].changed(change);
-    }
-    end_run((lane + hn::Set(d, static_cast<Real>(n - lanes) - shape.time)) * hn::Set(d, per_width), step);
-  }
-}
-
-/// Calls visit(n, v, re, im) with each vector of the shape's samples in the range, and zeros past its end.
-template <int strands = 1, class Real, class Visit>
-HWY_INLINE void each_vector(const Shape<Real>& shape, Support range, Visit visit) {
-  if (!is_stepped(shape, range)) return each_sampled(shape, range, visit);
-  each_stepped<strands>(shape, range, visit, [](Vector<Real>, Real) HWY_ATTR {});
-}
 
 template <class Real>
 HWY_INLINE Real total(Vector<Real> vector) {
@@ -238,14 +77,14 @@ HWY_INLINE Sums<Real> add_up(const Residual<Real>& residual, const Shape<Real>& 
     envelope[3] = hn::MulAdd(power * v2, v, envelope[3]);
     envelope[4] = hn::MulAdd(power * v2, v2, envelope[4]);
   };
+  const auto end_run = [&](Vector<Real> v, Real step) HWY_ATTR __attribute__((always_inline)) {
+    signal_re.end_run(v, step);
+    signal_im.end_run(v, step);
+    mirror_re.end_run(v, step);
+    mirror_im.end_run(v, step);
+  };
   if constexpr (stepped) {
-    each_stepped<whole ? 2 : 1>(
-        shape, range, visit, [&](Vector<Real> v, Real step) HWY_ATTR __attribute__((always_inline)) {
-          signal_re.end_run(v, step);
-          signal_im.end_run(v, step);
-          mirror_re.end_run(v, step);
-          mirror_im.end_run(v, step);
-        });
+    each_in_runs<whole>(shape, range, visit, Unscaled(), end_run);
   } else {
     each_sampled(shape, range, visit);
   }
@@ -268,13 +107,18 @@ HWY_NOINLINE Sums<Real> sums_of(const Residual<Real>& residual, const Shape<Real
 }
 
 template <class Real>
-Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
+Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape, Real widths) {
+  const Support range = support(shape, residual.length, widths);
   const bool stepped = is_stepped(shape, range);
   const WholeShape<Real> whole(shape, residual);
-  if (!whole.holds())
+  // A cut shape's closed forms are only as good as a rough sum, and slower than a short one.
+  const bool may_be_cut = widths <= tuning::rough_reach<Real> && range.last - range.first > 400;
+  Sums<Real> out{};
+  if (!whole.holds() && !(may_be_cut && sum_cut_shape(shape, residual, out)))
     return (stepped ? sums_of<Real, false, true> : sums_of<Real, false, false>)(residual, shape, range);
-  Sums<Real> out = (stepped ? sums_of<Real, true, true> : sums_of<Real, true, false>)(residual, shape, range);
-  whole.complete(out);
+  const Sums<Real> summed = (stepped ? sums_of<Real, true, true> : sums_of<Real, true, false>)(residual, shape, range);
+  std::ranges::copy(summed.signal, out.signal);
+  if (whole.holds()) whole.complete(out);
   return out;
 }
 
@@ -282,7 +126,7 @@ template <class Real>
 Complex<Real> correlate(const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
   const Tag<Real> d;
   auto total_re = hn::Zero(d), total_im = total_re;
-  each_vector<2>(shape, range, [&](int n, Vector<Real>, Vector<Real> re, Vector<Real> im) HWY_ATTR {
+  each_vector<true>(shape, range, [&](int n, Vector<Real>, Vector<Real> re, Vector<Real> im) HWY_ATTR {
     const auto x = hn::LoadU(d, residual.re + n);
     total_re = hn::MulAdd(re, x, total_re);
     total_im = hn::MulAdd(im, x, total_im);
@@ -303,14 +147,17 @@ HWY_INLINE Vector<Real> real_part(Complex<Real> factor, Vector<Real> re, Vector<
 template <class Real>
 void add(const Residual<Real>& residual, const Shape<Real>& shape, Complex<Real> amplitude) {
   const Tag<Real> d;
-  const Complex<Real> turned = amplitude * Complex<Real>{0, -1};
-  each_vector<2>(shape, support(shape, residual.length),
-                 [=, real = residual.re, imaginary = residual.im](int n, Vector<Real>, Vector<Real> re, Vector<Real> im)
-                     HWY_ATTR {
-                       hn::StoreU(hn::LoadU(d, real + n) + real_part(amplitude, re, im), d, real + n);
-                       if (imaginary != nullptr)
-                         hn::StoreU(hn::LoadU(d, imaginary + n) + real_part(turned, re, im), d, imaginary + n);
-                     });
+  const auto add_to = [=, range = support(shape, residual.length)](Real* plane, Complex<Real> factor) HWY_ATTR {
+    each_vector<true>(
+        shape, range,
+        [=](int n, Vector<Real>, Vector<Real> re, Vector<Real>)
+            HWY_ATTR { hn::StoreU(hn::LoadU(d, plane + n) + re, d, plane + n); },
+        [=](const ComplexVector<Real>& g) HWY_ATTR {
+          return g.times({hn::Set(d, factor.re), hn::Set(d, factor.im)});
+        });
+  };
+  add_to(residual.re, amplitude);
+  if (residual.im != nullptr) add_to(residual.im, amplitude * Complex<Real>{0, -1});
 }
 
 /// Reads up to a vector past the end, where planes have room.
@@ -318,16 +165,20 @@ template <class Real>
 Real dot(const Real* a, const Real* b, int count) {
   const Tag<Real> d;
   const auto lanes = static_cast<int>(hn::Lanes(d));
-  auto even = hn::Zero(d), odd = even;
+  // Apart, so that no addition waits for the last.
+  Vector<Real> totals[4] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
   int n = 0;
-  for (; n + 2 * lanes <= count; n += 2 * lanes) {
-    even = hn::MulAdd(hn::LoadU(d, a + n), hn::LoadU(d, b + n), even);
-    odd = hn::MulAdd(hn::LoadU(d, a + n + lanes), hn::LoadU(d, b + n + lanes), odd);
+  while (n + 4 * lanes <= count) {
+    HWY_UNROLL(4)
+    for (auto& sum : totals) {
+      sum = hn::MulAdd(hn::LoadU(d, a + n), hn::LoadU(d, b + n), sum);
+      n += lanes;
+    }
   }
   for (; n < count; n += lanes) {
-    even = even + hn::IfThenElseZero(hn::FirstN(d, count - n), hn::LoadU(d, a + n) * hn::LoadU(d, b + n));
+    totals[0] = totals[0] + hn::IfThenElseZero(hn::FirstN(d, count - n), hn::LoadU(d, a + n) * hn::LoadU(d, b + n));
   }
-  return total<Real>(even + odd);
+  return total<Real>((totals[0] + totals[1]) + (totals[2] + totals[3]));
 }
 
 /// Reads as far as `dot` does.

@@ -15,7 +15,7 @@ template <class Value>
 class Room {
  public:
   Value* hold(std::size_t count) {
-    if (count > size_) values_ = std::make_unique_for_overwrite<Value[]>(size_ = count);
+    if (count > size_) values_ = std::make_unique_for_overwrite<Value[]>(size_ = count + count / 8);
     return values_.get();
   }
 

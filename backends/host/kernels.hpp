@@ -13,7 +13,7 @@ struct HostTeam;
 /// Each does what its namesake in core/fit/sample_loops.hpp, joint_equations.hpp, bundle.hpp or bfgs.hpp does.
 template <class Real>
 struct HostKernels {
-  Sums<Real> (*sums)(const Residual<Real>&, const Shape<Real>&, Support);
+  Sums<Real> (*sums)(const Residual<Real>&, const Shape<Real>&, Real);
   Complex<Real> (*correlate)(const Residual<Real>&, const Shape<Real>&, Support);
   void (*add)(const Residual<Real>&, const Shape<Real>&, Complex<Real>);
   Real (*dot)(const Real*, const Real*, int);
@@ -37,7 +37,7 @@ struct HostTeam : LoneThread {
   [[nodiscard]] Part part() const { return *this; }
   [[nodiscard]] Sums<Real> sums(const Residual<Real>& residual, const Shape<Real>& shape,
                                 Real widths = reach<Real>) const {
-    return kernels->sums(residual, shape, support(shape, residual.length, widths));
+    return kernels->sums(residual, shape, widths);
   }
   [[nodiscard]] Sums<Real> plain_sums(const Residual<Real>& residual, const Shape<Real>& shape,
                                       Real widths = reach<Real>) const {
@@ -90,7 +90,8 @@ struct HostTeam : LoneThread {
 template <class Real>
 HostKernels<Real> plain_kernels() {
   return {
-      [](const Residual<Real>& residual, const Shape<Real>& shape, Support range) {
+      [](const Residual<Real>& residual, const Shape<Real>& shape, Real widths) {
+        const Support range = support(shape, residual.length, widths);
         return residual.im == nullptr ? partial_sums<false>(LoneThread{}, residual, shape, range)
                                       : partial_sums<true>(LoneThread{}, residual, shape, range);
       },

@@ -37,8 +37,16 @@ struct Batch {
   [[nodiscard]] ACT_HD Candidate* cells_of(int window) const { return cells + std::size_t(window) * cell_count; }
   [[nodiscard]] ACT_HD Scan<Real> scan(int window) const {
     const WindowState<Real>& state = states[window];
-    return {residual(window, settings.window),     Strips::one(), state.needs_search, 1, cells_of(window), nullptr,
-            settings.chirped_sizes(state.searches)};
+    return {residual(window, settings.window),
+            Strips::one(),
+            state.needs_search,
+            1,
+            cells_of(window),
+            nullptr,
+            settings.chirped_sizes(state.searches),
+            1,
+            0,
+            float(settings.kept_share)};
   }
   [[nodiscard]] ACT_HD Component<Real>* atoms_of(int window) const {
     return atoms + std::size_t(window) * settings.capacity();

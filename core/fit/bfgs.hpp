@@ -107,10 +107,13 @@ struct Hill {
   const Residual<Real>& residual;
   const Objective<Real>& objective;
   Real widths;
+  Real close_gain;  ///< from here on so little is left that the envelope's tail matters
 
-  [[nodiscard]] ACT_HD Point at(const Shape<Real>& shape) const {
+  [[nodiscard]] ACT_HD Point at(const Shape<Real>& shape) {
     const Sums<Real> sums = team.sums(residual, shape, widths);
-    return {objective.value(sums), sums};
+    const Point point{objective.value(sums), sums};
+    if (point.gain > close_gain) widths = larger(widths, near_reach<Real>);
+    return point;
   }
   ACT_HD void slope(const Point& point, const Shape<Real>& shape, Real (&out)[4]) const {
     objective.gradient(point.sums, shape, point.amplitude, out);
@@ -191,8 +194,10 @@ ACT_HD Climbed<Real> climb_hill(AnyHill& hill, const ClimbRequest<Real>& request
 
 template <class Real, class Team>
 ACT_HD Climbed<Real> climb(const Team& team, const Residual<Real>& residual, const ClimbRequest<Real>& request) {
-  const Hill<Real, Team> hill{team, residual, request.objective,
-                              request.max_steps > 0 ? near_reach<Real> : reach<Real>};
+  const bool rough =
+      request.start.width > tuning::least_rough_width<Real> && request.objective.ridge > tuning::rough_tail<Real>;
+  const Real widths = request.max_steps == 0 ? reach<Real> : rough ? tuning::rough_reach<Real> : near_reach<Real>;
+  Hill<Real, Team> hill{team, residual, request.objective, widths, Real(0.99) * request.residual_energy};
   return climb_hill(hill, request);
 }
 

@@ -183,6 +183,13 @@ struct Scan {
   unsigned chirped_sizes = ~0U;
   int channels = 1;  ///< whose scores add up; the residual is the first's
   int plane_stride = 0;
+  float wanted_share = 0;  ///< of a strip's best
+  float wanted_score = 0;
+
+  /// A search may leave out the candidates under this, given any score that it has found in the strip.
+  [[nodiscard]] ACT_HD float least_wanted(float found) const {
+    return larger(wanted_share * found, smaller(wanted_score, found));
+  }
 
   [[nodiscard]] ACT_HD Channels<Real> all() const { return {residual, channels, plane_stride}; }
 

@@ -122,13 +122,14 @@ class WholeShape {
   }
 
   [[nodiscard]] ACT_HD bool holds() const { return holds_; }
+  [[nodiscard]] ACT_HD bool meets_its_mirror() const { return real_ && is_near(beat_); }
 
   ACT_HD void complete(Sums<Real>& sums) const {
     const Real total = Real(1.772453850905516) * shape_.width;
     sums.envelope[0] = total;
     sums.envelope[2] = total / 2;
     sums.envelope[4] = total * Real(0.75);
-    if (!real_ || !is_near(beat_)) return;
+    if (!meets_its_mirror()) return;
     // g^2 is exp(-a v^2 + 2 i beat v), with a = 1 - i bend.
     const Real share = 1 / (1 + square(bend_));
     const Complex<Real> inverse{share, bend_ * share};

@@ -14,6 +14,14 @@ inline constexpr int refit_steps = 6;
 template <class Real>
 inline constexpr Real climb_tolerance = Real(0.05);
 inline constexpr int climb_samples = 512;
+/// A wide atom climbs on the samples within this many widths, while the share of its energy beyond is less than the
+/// ridge. That saves a tenth of the time on sounds. Narrower atoms save nothing, and lose 0.01 dB.
+template <class Real>
+inline constexpr Real rough_reach = Real(3.3);
+template <class Real>
+inline constexpr Real rough_tail = Real(3e-6);
+template <class Real>
+inline constexpr Real least_rough_width = Real(64);
 /// Levenberg-Marquardt: the most steps, and the share of the residual that a step must take for another to follow.
 struct JointEffort {
   int steps;

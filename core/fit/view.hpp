@@ -256,7 +256,9 @@ struct ViewBatch {
             noise_weights_of(slot),
             settings.chirped_sizes(states[slot].searches),
             settings.channels,
-            plane_stride()};
+            plane_stride(),
+            0,
+            shape.noise_bins > 0 ? 0 : float(states[slot].attempt)};
   }
 };
 

@@ -2,6 +2,7 @@
 #include <hwy/targets.h>
 
 #include "backends/blas/lbfgspp_climb.hpp"
+#include "backends/cpu/cut_shape.hpp"
 #include "backends/cpu/vector_kernels.hpp"
 #include "core/fit/hermite.hpp"
 #include "tests/support/signals.hpp"
@@ -33,7 +34,7 @@ struct NoisyWindow {
   }
 
   [[nodiscard]] Sums<Real> sums(const Shape<Real>& shape) const {
-    return plain_kernels<Real>().sums(residual, shape, support(shape, length));
+    return plain_kernels<Real>().sums(residual, shape, reach<Real>);
   }
 
   std::vector<Real> re, im;
@@ -135,26 +136,49 @@ void expect_vector_kernels_match_plain_ones(bool complex) {
   }
 }
 
-void expect_long_atoms_to_keep_their_digits() {
-  constexpr int samples = 5000;
+/// Returns whether it has a cut shape's closed forms too.
+bool expect_to_keep_its_digits(const Shape<float>& shape, bool complex) {
+  constexpr int samples = 5000, stride = samples + residual_padding;
+  SCOPED_TRACE(testing::Message() << shape.time << ' ' << shape.frequency << ' ' << shape.width << ' ' << shape.chirp);
   const HostKernels<float> vector = vector_kernels<float>();
   const HostKernels<double> plain = plain_kernels<double>();
-  for (float width = 1.1F; width < 1e5F; width *= 1.7F) {
-    const Shape<float> shape{2100.3F, 0.17F, width, 0.04F / std::min(width, 1000.0F)};
-    std::vector<float> found(samples + residual_padding);
-    std::vector<double> expected(found.size());
-    vector.add({found.data(), nullptr, samples}, shape, {1, 0});
-    plain.add({expected.data(), nullptr, samples}, shape.as<double>(), {1, 0});
-    EXPECT_GT(test::snr(expected, test::Samples(found.begin(), found.end())), 90) << width;
-    const Support range = support(shape, samples);
-    const Sums<float> a = vector.sums({found.data(), nullptr, samples}, shape, range);
-    const Sums<double> b = plain.sums({expected.data(), nullptr, samples}, shape.as<double>(), range);
-    for (int k = 0; k < 3; ++k) {
-      const double tolerance = 5e-5 * std::sqrt(b.envelope[0] * b.envelope[2 * k]);
-      EXPECT_NEAR(a.signal[k].re, b.signal[k].re, tolerance) << width;
-      EXPECT_NEAR(a.mirror[k].im, b.mirror[k].im, tolerance) << width;
+  std::vector<float> found(std::size_t{2} * stride);
+  std::vector<double> expected(found.size());
+  const Residual<float> single{found.data(), complex ? &found[stride] : nullptr, samples};
+  const Residual<double> exact{expected.data(), complex ? &expected[stride] : nullptr, samples};
+  vector.add(single, shape, {0.6F, 0.8F});
+  plain.add(exact, shape.as<double>(), {0.6, 0.8});
+  EXPECT_GT(test::snr(expected, test::Samples(found.begin(), found.end())), 90);
+  const Support range = support(shape, samples);
+  const Sums<float> a = vector.sums(single, shape, reach<float>);
+  const Sums<double> b = plain.sums(exact, shape.as<double>(), reach<float>);
+  const auto apart = [](Complex<float> x, Complex<double> y) { return std::hypot(x.re - y.re, x.im - y.im); };
+  EXPECT_LE(apart(vector.correlate(single, shape, range), b.signal[0]), 5e-5 * b.envelope[0]);
+  Sums<float> cut{};
+  const bool is_cut = range.last - range.first > 400 && sum_cut_shape(shape, single, cut);
+  for (int k = 0; k < 3; ++k) {
+    const double tolerance = 5e-5 * std::sqrt(b.envelope[0] * b.envelope[k + k]);
+    EXPECT_LE(apart(a.signal[k], b.signal[k]), tolerance) << k;
+    for (const Sums<float>& sums : {a, is_cut ? cut : a}) {
+      EXPECT_LE(apart(sums.mirror[k], b.mirror[k]), tolerance) << k;
+      EXPECT_NEAR(sums.envelope[k], b.envelope[k], 2 * tolerance) << k;
+      EXPECT_NEAR(sums.envelope[k + 2], b.envelope[k + 2], 1e-4 * std::sqrt(b.envelope[4] * b.envelope[k + k])) << k;
     }
   }
+  return is_cut;
+}
+
+/// Wide atoms have other ways to their samples than narrow ones, and closed forms where an end cuts them.
+void expect_long_atoms_to_keep_their_digits() {
+  int cut = 0;
+  for (float width = 1.1F; width < 1e5F; width *= 1.7F) {
+    const float within = std::min(width, 1000.0F);
+    cut += expect_to_keep_its_digits({2100.3F, 0.17F, width, 0.04F / within}, false);
+    cut += expect_to_keep_its_digits({0.4F * within, 0.31F, width, -0.3F / square(within)}, false);
+    cut += expect_to_keep_its_digits({4999.2F + 0.5F * within, 0.012F, width, 0.1F / square(within)}, false);
+    cut += expect_to_keep_its_digits({4999 - within, -0.001F, width, 1 / square(within + 9)}, true);
+  }
+  EXPECT_GE(cut, 40);
 }
 
 TEST(VectorKernels, EveryInstructionSetMatchesThePlainLoopsAndFindsTheSameAtoms) {
