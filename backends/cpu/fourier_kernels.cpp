@@ -228,14 +228,9 @@ HWY_INLINE hn::Vec<Tag> load_fours(Tag d, const float* const* frames, int n) {
 /// Writes a vector for each point, whose lanes are the frames. Those that overhang an end are padded in `spare`.
 void put_side_by_side(const Block& block, std::span<const Frame> frames, int channel, bool imaginary, float* spare,
                       float* out) {
-  const Floats d;
   const int size = block.size;
-  const float* from[lanes];
-  for (int i = 0; i < lanes; ++i) {
-    if (i >= std::ssize(frames)) {
-      from[i] = from[0];
-      continue;
-    }
+  const float* from[lanes] = {};
+  for (std::size_t i = 0; i < frames.size(); ++i) {
     const auto [re, im, length] = frames[i].scan->all()[channel];
     const float* plane = imaginary ? im : re;
     const int start = (frames[i].shift - 2) * block.hop();
@@ -246,9 +241,11 @@ void put_side_by_side(const Block& block, std::span<const Frame> frames, int cha
     spare = std::copy(plane + first, plane + last, spare);
     spare = std::fill_n(spare, start + size - last, 0.0F);
   }
+  std::fill(from + frames.size(), from + lanes, from[0]);
 #if HWY_TARGET == HWY_SCALAR
   std::copy_n(from[0], size, out);
 #else
+  const Floats d;
   for (int n = 0; n < size; n += 4) {
     const auto a = load_fours(d, from, n), b = load_fours(d, from + 1, n);
     const auto c = load_fours(d, from + 2, n), e = load_fours(d, from + 3, n);

@@ -167,7 +167,8 @@ HWY_INLINE void each_stepped(const Shape<Real>& shape, Support range, Visit visi
                 hn::MulAdd(lane, half_turns_in(shape.chirp * stride),
                            half_turns_in(stride * (pitch + 0.5 * shape.chirp * stride))),
                 ratio[0].re, ratio[0].im);
-    g[strands - 1] = g[0] = scale(g[0]);
+    g[0] = scale(g[0]);
+    g[strands - 1] = g[0];
     ratio[strands - 1] = ratio[0];
     if (interleaved) {
       const ComplexVector<Real> next = ratio[0].changed(change);
