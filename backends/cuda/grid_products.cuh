@@ -191,7 +191,10 @@ __global__ void __launch_bounds__(most_filter_threads, 1)
     const int widest = smaller(first_width + widths, int(tables.grid.log_width.count)) - 1;
     const int steps = tables.steps_over(smaller(reach, tables.lengths[widest]));
     follow_earlier_kernel();
-    if (!__any_sync(whole_warp, int(is_searched(rows[0])) + int(is_searched(rows[1])) > 0) || steps == 0) continue;
+    // With a few windows, asking takes longer than it can save.
+    const bool is_idle =
+        windows > few_windows && !__any_sync(whole_warp, int(is_searched(rows[0])) + int(is_searched(rows[1])) > 0);
+    if (is_idle || steps == 0) continue;
 
     TileProduct<products, widths, ahead> product(tables, int(blockIdx.x) % tables.panels, first_width);
     product.multiply(parts + std::size_t(tile) * tables.steps * 2 * warp_size, rows[0].centre / tables.centre_count,

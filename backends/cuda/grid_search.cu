@@ -70,8 +70,7 @@ class GridSearch final : public DeviceSearch<Real> {
                finalists);
         queue_filter(windows, parts, finalists, stream);
       }
-      const unsigned each =
-          filtered() ? std::min(groups_covering(2048, windows), 128U) : groups_covering(4096, windows);
+      const unsigned each = filtered() ? std::min(groups_covering(2048, windows), 64U) : groups_covering(4096, windows);
       launch(score_exactly<Real>,
              {dim3(each, windows), scoring_threads, scoring_threads * sizeof(double), stream, early}, batch,
              dictionary_.limits(), std::uint32_t(dictionary_.size()), first, tables_, finalists);

@@ -43,8 +43,9 @@ ACT_HD StraightTrend straight_trend(const Team& team, const WindowInput& input) 
     total = total + value;
     moment = moment + value * (n - middle);
   }
-  total = {team.sum(total.re), team.sum(total.im)};
-  moment = {team.sum(moment.re), team.sum(moment.im)};
+  const bool is_real = input.type == SampleType::float32 || input.type == SampleType::float64;
+  total = {team.sum(total.re), is_real ? 0 : team.sum(total.im)};
+  moment = {team.sum(moment.re), is_real ? 0 : team.sum(moment.im)};
 
   StraightTrend line{{}, {}, largest_part(total - total) == 0 && total.im - total.im == 0};
   if (input.detrend == Detrend::linear && input.length > 1)

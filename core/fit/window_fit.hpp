@@ -151,9 +151,11 @@ class WindowFit {
     ACT_KEEP_LOOP
     for (int pass = 0; pass < passes; ++pass) {
       const Real before = energy_;
+      unsigned chosen = 0;
       ACT_KEEP_LOOP
-      for (int i = 0; i < count_; ++i) {
-        if (focus != nullptr && !disturbs(*focus, atoms_[i].shape)) continue;
+      for (int i = 0; i < count_; ++i, chosen >>= 1) {
+        if (i % 32 == 0) chosen = focus != nullptr ? disturbed_by(*focus, i) : ~0U;
+        if ((chosen & 1) == 0) continue;
         // The newest atom is at its best already, unless the others have moved.
         const bool newest = focus != nullptr && i == count_ - 1;
         if (newest && before - energy_of(team_, residual_) < enough * before) break;
@@ -170,6 +172,15 @@ class WindowFit {
     improve(atom, energy_ + atom.energy, tuning::refit_steps);
     team_.add(residual_, atom.shape, -atom.amplitude);
     publish(team_, atoms_[i], atom);
+  }
+
+  /// A bit for each of 32 atoms.
+  [[nodiscard]] ACT_HD unsigned disturbed_by(const Shape<Real>& focus, int first) const {
+    unsigned chosen = 0;
+    ACT_KEEP_LOOP
+    for (int k = team_.part().rank(); k < smaller(count_ - first, 32); k += Team::Part::size())
+      chosen |= disturbs(focus, atoms_[first + k].shape) ? 1U << k : 0;
+    return team_.part().sum(chosen);
   }
 
   [[nodiscard]] ACT_HD bool disturbs(Shape<Real> a, Shape<Real> b) const {
