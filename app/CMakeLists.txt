@@ -38,10 +38,10 @@ add_custom_command(
 
 # Everything but main, so that Python and the tests call the same code.
 add_library(act_app STATIC ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
-# These run for no time, and take long to optimise.
-set(unoptimised commands/bench.cpp commands/command_line.cpp commands/info.cpp)
-set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS -O0)
-act_add_joined(act_app commands commands/*.cpp measure/*.cpp APART ${unoptimised})
+# These take long to optimise fully. With no optimisation at all, declaring the flags would add 10 ms to every run.
+set(barely_optimised commands/bench.cpp commands/command_line.cpp commands/info.cpp)
+set_source_files_properties(${barely_optimised} PROPERTIES COMPILE_OPTIONS -Og)
+act_add_joined(act_app commands commands/*.cpp measure/*.cpp APART ${barely_optimised})
 act_add_joined(act_app batch batch/*.cpp)
 act_add_joined(act_app report report/*.cpp live/*.cpp)
 act_configure_target(act_app)

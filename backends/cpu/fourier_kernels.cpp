@@ -73,7 +73,8 @@ HWY_INLINE void transform_eight(const Input& input, float* points) {
 
 void transform(float* points, int size, const Twiddles* twiddles);
 
-/// Of the points input(i). Decimation in frequency, depth first, so that the smaller transforms run in cache.
+/// Of the points input(i). Decimation in frequency, depth first, so that the smaller transforms run in cache. Vector
+/// stores may alias anything, so `input` should hold copies of the pointers and sizes that it reads by.
 template <class Input>
 HWY_INLINE void transform_from(Input input, float* points, int size, const Twiddles* twiddles) {
   if (size == 4) return last_stages(points, input(0), input(1), input(2), input(3));
@@ -100,21 +101,6 @@ HWY_INLINE void transform_from(Input input, float* points, int size, const Twidd
 void transform(float* points, int size, const Twiddles* twiddles) {
   transform_from([points](int i) HWY_ATTR { return load(points, i); }, points, size, twiddles);
 }
-
-/// Vector stores may alias anything, so loops keep their own copies of what they read the tables by.
-struct RowWindow {
-  RowWindow(const BlockTables& tables, int row)
-      : re(&tables.window_re[row]), im(&tables.window_im[row]), stride(tables.row_stride) {}
-
-  [[nodiscard]] HWY_INLINE Point at(int i) const { return spread(re[i * stride], im[i * stride]); }
-  [[nodiscard]] HWY_INLINE Point from_row_on(int i) const {
-    return {hn::LoadU(Floats(), re + i * stride), hn::LoadU(Floats(), im + i * stride)};
-  }
-
-  const float* re;
-  const float* im;
-  std::ptrdiff_t stride;
-};
 
 /// The samples of one residual about one shift.
 struct Frame {
@@ -199,12 +185,13 @@ void scan_rows(const BlockTables& tables, const Frame& frame, float* points) {
     const int row = turn / channels.count * lanes;
     const int channel = turn % channels.count;
     const auto [re, im, length] = channels[channel];
-    const auto windowed = [=, re = re, im = im, length = length, window = RowWindow(tables, row)](int i) HWY_ATTR {
+    const auto windowed = [=, re = re, im = im, length = length,
+                           windows = &tables.windows[tables.window_at(row)]](int i) HWY_ATTR {
       const int n = start + i;
       const bool inside = n >= 0 && n < length;
       const auto x = hn::Set(d, inside ? re[n] : 0);
-      return im == nullptr ? times(window.from_row_on(i), x)
-                           : times(window.from_row_on(i), {x, hn::Set(d, inside ? im[n] : 0)});
+      const Point window{hn::LoadU(d, windows + i * point_size), hn::LoadU(d, windows + i * point_size + lanes)};
+      return im == nullptr ? times(window, x) : times(window, {x, hn::Set(d, inside ? im[n] : 0)});
     };
     transform_from(windowed, points, block.size, tables.twiddles.data());
     keep_best(tables, {{&frame, 1}, row, std::min(lanes, block.rows - row), block.slots, tables.output_of_slot.data()},
@@ -273,7 +260,6 @@ void scan_frames(const BlockTables& tables, std::span<const Frame> frames, int f
       put_side_by_side(block, frames, channel, false, points, re);
       if (complex) put_side_by_side(block, frames, channel, true, points, im);
     }
-    const RowWindow window(tables, row);
     if (!complex && block.first_row + row == 0) {
       // A real frame's odd bins mirror its even ones, which are the transform of its halves' sum.
       const int half = block.size / 2;
@@ -284,10 +270,12 @@ void scan_frames(const BlockTables& tables, std::span<const Frame> frames, int f
       transform_from(folded, points, half, tables.twiddles.data());
       keep_best(tables, {frames, row, 1, block.bins, tables.even_output_of_slot.data()}, channel, points);
     } else {
-      const auto windowed = [=](int i) HWY_ATTR {
-        const auto x = hn::Load(d, re + i * lanes);
-        return complex ? times(window.at(i), {x, hn::Load(d, im + i * lanes)}) : times(window.at(i), x);
-      };
+      const auto windowed = [=, windows = &tables.windows[tables.window_at(row)], apart = tables.rows_together](int i)
+                                HWY_ATTR {
+                                  const Point window = spread(windows[2 * i * apart], windows[(2 * i + 1) * apart]);
+                                  const auto x = hn::Load(d, re + i * lanes);
+                                  return complex ? times(window, {x, hn::Load(d, im + i * lanes)}) : times(window, x);
+                                };
       transform_from(windowed, points, block.size, tables.twiddles.data());
       keep_best(tables, {frames, row, 1, block.slots_tried(last_row - first_row > 1), tables.output_of_slot.data()},
                 channel, points);
@@ -357,6 +345,8 @@ void scan_strips(const BlockTables& tables, std::span<const Scan<float>> scans, 
 
 }  // namespace
 
+int lane_count() { return lanes; }
+
 void scan_all(const BlockTables& tables, std::span<const Scan<float>> scans, int settled, float* scratch) {
   for (const bool chirped : {true, false}) scan_strips(tables, scans, settled, chirped, scratch);
 }
@@ -367,7 +357,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace act::detail {
 
+HWY_EXPORT(lane_count);
 HWY_EXPORT(scan_all);
+
+int scan_lanes() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
 
 void scan_block(const BlockTables& tables, std::span<const Scan<float>> scans, int settled, float* scratch) {
   HWY_DYNAMIC_DISPATCH(scan_all)(tables, scans, settled, scratch);

@@ -110,9 +110,9 @@ BlockTables::BlockTables(const Block& layout, const float* all_weights)
     : block(layout),
       weights(all_weights + layout.first_weight),
       lanes_are_rows(4 * layout.rows > 3 * groups_of(layout.rows) * max_lanes),
-      row_stride(lanes_are_rows ? groups_of(layout.rows) * max_lanes : layout.rows),
-      window_re(static_cast<std::size_t>(layout.size) * row_stride),
-      window_im(window_re.size()) {
+      rows_together(lanes_are_rows ? scan_lanes() : 1),
+      windows(window_at(lanes_are_rows ? groups_of(layout.rows) * max_lanes : layout.rows)) {
+  const auto window = [&](int row, int i) { return &windows[window_at(row) + std::size_t{2} * i * rows_together]; };
   for (int i = 0; i < block.size; ++i) {
     const double u = i - 0.5 * block.size;
     const double chirp_turns = -0.5 * block.chirp_step() * u * u;
@@ -121,13 +121,13 @@ BlockTables::BlockTables(const Block& layout, const float* all_weights)
     Complex<double> value =
         phasor(block.first_row * chirp_turns + half_bin_turns) * std::exp(-0.5 * square(u / block.width()));
     for (int row = 0; row < block.rows; ++row, value = value * next_row) {
-      window_re[i * row_stride + row] = static_cast<float>(value.re);
-      window_im[i * row_stride + row] = static_cast<float>(value.im);
+      window(row, i)[0] = static_cast<float>(value.re);
+      window(row, i)[rows_together] = static_cast<float>(value.im);
     }
   }
   const auto plain = [&](int i) {
-    const int at = i * row_stride + block.plainest_row();
-    return Complex<float>{window_re[at], window_im[at]};
+    const float* at = window(block.plainest_row(), i);
+    return Complex<float>{at[0], at[rows_together]};
   };
   const auto single = [](Complex<double> value) {
     return Complex<float>{static_cast<float>(value.re), static_cast<float>(value.im)};

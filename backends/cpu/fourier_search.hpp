@@ -20,17 +20,24 @@ struct Twiddles {
 struct BlockTables {
   BlockTables(const Block& layout, const float* all_weights);
 
+  /// Of the real part at the row's first sample.
+  [[nodiscard]] std::size_t window_at(int row) const {
+    return std::size_t{2} * block.size * (row - row % rows_together) + row % rows_together;
+  }
+
   Block block;
   const float* weights;  ///< the block's own
   bool lanes_are_rows;   ///< when every chirp is tried
-  int row_stride;
-  std::vector<float> window_re;  ///< envelope times chirp, by sample then row
-  std::vector<float> window_im;
+  int rows_together;
+  std::vector<float> windows;  ///< envelope times chirp: by group of rows, sample, real or imaginary part, and row
   std::vector<std::pair<Complex<float>, Complex<float>>> plain_halves;  ///< the plainest row's, half a frame apart
   std::vector<Twiddles> twiddles;        ///< those of a transform of n points start at n / 4
   std::vector<int> output_of_slot;       ///< outputs lie in bit-reversed order
   std::vector<int> even_output_of_slot;  ///< of the bin or of its mirror image, whichever is even
 };
+
+/// Of the instruction set that scan_block uses.
+int scan_lanes();
 
 /// Floats of scratch memory that scan_block needs.
 inline std::size_t scan_scratch_size(const Block& block) {

@@ -236,8 +236,10 @@ HWY_INLINE void add_products(const Real* rows, const Real* others, Support range
 template <class Real>
 void products(const Real* rows, const Real* others, int columns, Support range, Real* out) {
   if (columns == 1) return add_products<1>(rows, others, range, out);
-  for (int first = 0; first < columns; first += 3) {
-    add_products<3>(rows, others + first * jacobian_samples, range, out + first);
+  // As many totals as leave registers for the terms.
+  constexpr int together = HWY_ARCH_X86 && HWY_TARGET >= HWY_AVX2 ? 2 : 3;
+  for (int first = 0; first < columns; first += together) {
+    add_products<together>(rows, others + first * jacobian_samples, range, out + first);
   }
 }
 
