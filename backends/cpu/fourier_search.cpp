@@ -3,7 +3,9 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <thread>
 
 namespace act::detail {
 namespace {
@@ -36,20 +38,19 @@ class Scanner final : public ViewSearch<Real> {
     // Enough residuals at a time to fill the lanes with frames of the widest block.
     const std::size_t together = std::clamp<std::size_t>(scans.size() / pool.size(), 1, max_lanes);
     const std::size_t groups = (scans.size() + together - 1) / together;
-    const auto scan_blocks = [&](std::size_t first_block, std::size_t last_block) {
-      pool.for_each(groups * (last_block - first_block), [&](std::size_t task, int worker) {
-        if (!scratch_[worker]) scratch_[worker] = hwy::AllocateAligned<float>(scan_scratch_size(blocks.front()));
-        const std::size_t first = task % groups * together;
-        scan_block(*tables_[first_block + task / groups],
-                   scans.subspan(first, std::min(together, scans.size() - first)), blocks[first_block].first_cell,
-                   scratch_[worker].get());
-      });
-    };
-    // What the wide atoms score rules out most frames of the narrow ones.
+    // What the wide atoms score rules out most frames of the narrow ones. Their tasks are handed out first, and waiting
+    // for those is quicker than waking the threads for a second loop.
     const std::size_t wide =
         std::ranges::count_if(blocks, [&](const Block& block) { return 4 * block.size >= blocks[0].size; });
-    scan_blocks(0, wide);
-    if (wide < blocks.size()) scan_blocks(wide, blocks.size());
+    std::vector<std::atomic<std::size_t>> scanned(groups);
+    pool.for_each(groups * blocks.size(), [&](std::size_t task, int worker) {
+      if (!scratch_[worker]) scratch_[worker] = hwy::AllocateAligned<float>(scan_scratch_size(blocks.front()));
+      const std::size_t block = task / groups, group = task % groups, first = group * together;
+      while (block >= wide && scanned[group] < wide) std::this_thread::yield();
+      scan_block(*tables_[block], scans.subspan(first, std::min(together, scans.size() - first)),
+                 block < wide ? 0 : blocks[wide].first_cell, scratch_[worker].get());
+      ++scanned[group];
+    });
   }
 
  private:
