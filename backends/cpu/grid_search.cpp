@@ -94,8 +94,9 @@ class ProductSearch final : public HostSearch<Real> {
     const double offset = grid_.offsets[panel / panels_];
     for (int product = 0; product < grid_.products; ++product) {
       for (int term = 0; term < grid_.length * planes_; ++term) {
+        const int u = term / planes_;
         for (int c = 0; c < tile_columns; ++c)
-          *out++ = static_cast<Real>(columns[c].factor(product, term / planes_, offset, term % planes_ == 1));
+          *out++ = static_cast<Real>(columns[c].factor(product, u, offset, term % planes_ == 1));
       }
     }
   }

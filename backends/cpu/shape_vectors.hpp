@@ -257,14 +257,13 @@ HWY_INLINE void each_factored(const Shape<Real>& shape, Support range, Visit vis
         profile = profile.plus(slope);
         v = v + all(step);
         n += lanes;
-        ++j;
       };
       if (n + straight_vectors * lanes <= range.last) {
         HWY_UNROLL(8)
-        for (int k = 0; k < straight_vectors; ++k) next([](Vector<Real> g) HWY_ATTR { return g; });
+        for (int k = 0; k < straight_vectors; ++k, ++j) next([](Vector<Real> g) HWY_ATTR { return g; });
       } else {
         HWY_UNROLL(1)
-        while (j < count)
+        for (; j < count; ++j)
           next([&](Vector<Real> g)
                    HWY_ATTR { return hn::IfThenElseZero(hn::FirstN(d, std::min(range.last - n, lanes)), g); });
       }
