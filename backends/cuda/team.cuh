@@ -84,6 +84,7 @@ struct DeviceTeam {
   using Part = DeviceTeam<Real, warp_size>;
 
   static constexpr bool all_round = threads == 0;
+  static constexpr bool estimates_rough_sums = false;
   static constexpr int samples_at_once = 2;
 
   __device__ static Part part() { return {}; }

@@ -32,6 +32,8 @@ template <class Real>
 struct HostTeam : LoneThread {
   using Part = HostTeam;
 
+  static constexpr bool estimates_rough_sums = true;
+
   const HostKernels<Real>* kernels;
 
   [[nodiscard]] Part part() const { return *this; }

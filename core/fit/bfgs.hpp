@@ -110,12 +110,18 @@ struct Hill {
   Real close_gain;  ///< from here on so little is left that the envelope's tail matters
 
   [[nodiscard]] ACT_HD Point at(const Shape<Real>& shape) {
-    ACT_KEEP_LOOP
-    for (;; widths = near_reach<Real>) {
-      const Sums<Real> sums = team.sums(residual, shape, widths);
-      const Point point{objective.value(sums), sums};
-      if (!(point.gain > close_gain && widths < near_reach<Real>)) return point;
+    const Sums<Real> sums = team.sums(residual, shape, widths);
+    const Point point{objective.value(sums), sums};
+    if constexpr (Team::estimates_rough_sums) {
+      // An estimate may stand above the exact gains that follow, which would end the climb.
+      if (point.gain > close_gain && widths < near_reach<Real>) {
+        widths = near_reach<Real>;
+        const Sums<Real> exact = team.sums(residual, shape, widths);
+        return {objective.value(exact), exact};
+      }
     }
+    if (point.gain > close_gain) widths = larger(widths, near_reach<Real>);
+    return point;
   }
   ACT_HD void slope(const Point& point, const Shape<Real>& shape, Real (&out)[4]) const {
     objective.gradient(point.sums, shape, point.amplitude, out);

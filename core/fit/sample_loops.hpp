@@ -12,6 +12,7 @@
 //     rescore                 gives each wanted cell to one thread to prepare, and then to one part to score
 //     copy(to, from)          copies one object
 //     all_round               false if it leaves shared atoms and joint fits to larger teams
+//     estimates_rough_sums    whether sums out to tuning::rough_reach may come from approximate closed forms
 //     samples_at_once         how many of its samples a thread has under way
 //     sums, correlate         as below, added up over the team; sums takes the shape out to so many widths
 //     plain_sums              the same, where only the sums with no power of v are needed
