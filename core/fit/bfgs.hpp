@@ -193,7 +193,9 @@ ACT_HD Climbed<Real> climb_hill(AnyHill& hill, const ClimbRequest<Real>& request
       ACT_UNROLL
       for (Real& move : step) move *= shrink;
     }
-    const Real left = larger(request.residual_energy - gain, 16 * epsilon<Real> * gain);
+    // The ridge's penalty is no noise. Counted as that, it would leave a steady tone short of a perfect fit.
+    const Real taken = gain * (1 + 2 * request.objective.ridge);
+    const Real left = larger(request.residual_energy - taken, 16 * epsilon<Real> * gain);
     if (!(Hessian::dot(gradient, step) > 2 * tolerance * left)) break;
     trial = request.bounds.clamp(frame.moved(best.shape, step));
   }

@@ -325,6 +325,19 @@ TEST_P(FitQuality, AToneAndAClickAreOneAtomEach) {
   }
 }
 
+TEST_P(FitQuality, ASteadyToneSeldomNeedsASecondAtom) {
+  constexpr std::size_t tones = 100;
+  Samples signal;
+  for (std::size_t i = 0; i < tones; ++i)
+    append(signal, render({{0, 5 + 1.17 * static_cast<double>(i), 1e9, 0, 1, static_cast<double>(i)}}, 512));
+  for (const Effort effort : {Effort::fast, Effort::standard, Effort::thorough}) {
+    Options options = plain();
+    options.effort = effort;
+    const Result result = transform(signal, options);
+    EXPECT_GE(std::ranges::count(result.windows, 1U, &WindowSummary::atoms), 97) << to_string(effort);
+  }
+}
+
 TEST_P(FitQuality, RateAndScaleLeaveThePhysicalAtomsAlone) {
   const std::vector<Chirplet> bursts = {
       {1.3, 12, 0.2, 3, 2, 0.4}, {3.84, 25, 0.12, -8, 1.5, 2}, {6.5, 7, 0.3, 0, 1, -1}};
