@@ -122,7 +122,7 @@ class ProductSearch final : public HostSearch<Real> {
         const std::uint32_t atom = atom_at(strip, panel, place);
         GridWeights<Real> weights{};
         if (atom != no_atom && dictionary.limits().contain(layout.shape(atom))) {
-          weights = GridWeights<Real>::of(HostTeam<Real>{{}, &kernels}.sums(window, layout.shape(atom).as<Real>()),
+          weights = GridWeights<Real>::of(kernels.sums(window, layout.shape(atom).as<Real>(), reach<Real>),
                                           planes_ == 2, terms == 1);
         }
         const Real values[3] = {weights.cosine, weights.cross, weights.sine};

@@ -120,8 +120,8 @@ void expect_vector_kernels_match_plain_ones(bool complex) {
       ASSERT_NEAR(found.re[n], expected.re[n], tolerance);
       ASSERT_NEAR(found.im[n], expected.im[n], tolerance);
     }
-    const Sums<Real> a = HostTeam<Real>{{}, &vector}.sums(found.residual, shape),
-                     b = HostTeam<Real>{{}, &plain}.sums(found.residual, shape);
+    const Sums<Real> a = vector.sums(found.residual, shape, reach<Real>),
+                     b = plain.sums(found.residual, shape, reach<Real>);
     for (int k = 0; k < 5; ++k) {
       EXPECT_NEAR(a.envelope[k], b.envelope[k], tolerance * b.envelope[0]);
       EXPECT_LE(std::sqrt(norm(a.signal[k % 3] - b.signal[k % 3]) + norm(a.mirror[k % 3] - b.mirror[k % 3])),
