@@ -53,7 +53,7 @@ __device__ __forceinline__ void offer(Candidate* cells, int cell, Candidate cand
 
 template <int size, Folding folding, bool shared, class Real>
 __device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, std::uint64_t served,
-                                     const float* weights, float kept_share, float2* exchange) {
+                                     const float* weights, float2* exchange) {
   constexpr bool split = folding == Folding::split;
   constexpr bool halved = folding == Folding::halved;
   Block block = task.block;
@@ -159,8 +159,8 @@ __device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, 
   const auto candidate_of = [&](int r) {
     return make_candidate(best[r], first_index + slots[r] * block.rows + (mirrors ? 0 : best_row[r]));
   };
-  if (kept_share > 0) {
-    const float floor = kept_share * warp_max(top);
+  if (asked.wanted_share > 0) {
+    const float floor = asked.wanted_share * warp_max(top);
 #pragma unroll
     for (int r = 0; r < 8; ++r) {
       if (best[r] > 0 && best[r] >= floor) atomicMax(asked.cells + cell_of(r), candidate_of(r));
@@ -187,17 +187,17 @@ __device__ __forceinline__ void scan(const Task& task, const Scan<Real>& asked, 
 
 template <int size, bool shared, class Real>
 __device__ __forceinline__ void scan_of_size(const Task& task, const Scan<Real>& asked, std::uint64_t served,
-                                             const float* weights, float kept_share, float2* exchange) {
+                                             const float* weights, float2* exchange) {
   if constexpr (size < tile_points) {
-    if (task.size > size) return scan_of_size<2 * size, shared>(task, asked, served, weights, kept_share, exchange);
+    if (task.size > size) return scan_of_size<2 * size, shared>(task, asked, served, weights, exchange);
   } else if (task.folding == Folding::split) {
-    return scan<size, Folding::split, shared>(task, asked, served, weights, kept_share, exchange);
+    return scan<size, Folding::split, shared>(task, asked, served, weights, exchange);
   }
   if constexpr (!shared) {
     if (task.folding == Folding::halved)
-      return scan<size, Folding::halved, false>(task, asked, served, weights, kept_share, exchange);
+      return scan<size, Folding::halved, false>(task, asked, served, weights, exchange);
   }
-  scan<size, Folding::none, shared>(task, asked, served, weights, kept_share, exchange);
+  scan<size, Folding::none, shared>(task, asked, served, weights, exchange);
 }
 
 /// Of the batch's views, or if it has none, of the windows that it shows.
@@ -214,8 +214,7 @@ __global__ void __launch_bounds__(fourier_threads, 4)
   const std::uint64_t chirped = task.block.rows > 1 ? asked.chirped_in(task.block) : 0;
   const std::uint64_t served = asked.due & ((~chirped & task.plain_strips) | (chirped & task.chirped_strips));
   if (served == 0) return;
-  const float share = of_views ? 0 : float(batch.shown.settings.kept_share);
-  scan_of_size<points_per_thread, shared>(task, asked, served, weights, share, exchange);
+  scan_of_size<points_per_thread, shared>(task, asked, served, weights, exchange);
 }
 
 /// The strips that may hold these samples. The first strip may begin before the residual, and the last takes its end.
