@@ -63,4 +63,12 @@ void Spool::read(std::uint64_t& at, void* bytes, std::size_t count) const {
   }
 }
 
+Spool Spool::in_memory(std::uint64_t first, std::uint64_t end) const {
+  Spool part;
+  part.size_ = end;
+  part.latest_.resize(end - first);
+  read(first, part.latest_.data(), part.latest_.size());
+  return part;
+}
+
 }  // namespace act::detail

@@ -21,6 +21,8 @@ class Spool {
   void write(const void* bytes, std::size_t count);
   /// Moves `at` past what it read.
   void read(std::uint64_t& at, void* bytes, std::size_t count) const;
+  /// One that holds only the bytes [first, end), at the same places. Many small reads are far quicker from that.
+  [[nodiscard]] Spool in_memory(std::uint64_t first, std::uint64_t end) const;
 
   /// A vector of plain values, with its length.
   template <class Value>

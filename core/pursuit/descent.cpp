@@ -73,7 +73,7 @@ void Descent::store(std::span<const ViewTask> tasks) {
                         stored_.back().run.channel != task.run.channel ||
                         stored_.back().run.first_sample != task.run.first_sample;
     if (begins) {
-      stored_.push_back({task.run, 0, tiles_, tiles_->size(), {}, {}});
+      stored_.push_back({task.run, 0, tiles_, tiles_->size(), 0, {}, {}});
       ++channel.chunks;
     }
     ++stored_.back().views;
@@ -87,27 +87,30 @@ void Descent::store(std::span<const ViewTask> tasks) {
       tiles_->write(written.members);
       channel.loudest = std::max(channel.loudest, written.head.energy);
     }
+    stored_.back().tiles_end = tiles_->size();
   }
 }
 
 std::vector<Fitted> Descent::fits_of(const Chunk& chunk) {
   std::vector<Fitted> fits(chunk.views + 2);
+  if (!chunk.fits.spool) return fits;
   std::uint64_t at = chunk.fits.first;
-  for (std::size_t view = 1; chunk.fits.spool && view <= chunk.views; ++view)
-    read_fit(*chunk.fits.spool, at, fits[view]);
+  const Spool spool = chunk.fits.spool->in_memory(at, chunk.fits.end);
+  for (std::size_t view = 1; view <= chunk.views; ++view) read_fit(spool, at, fits[view]);
   return fits;
 }
 
-std::vector<Fitted> Descent::load(const Chunk& chunk, std::vector<ViewTask>& tasks) const {
+std::vector<Fitted> Descent::load(const Chunk& chunk, std::span<ViewTask> tasks) const {
   const bool overlapping = engine_.problem().tiling.overlapping();
   std::vector<std::shared_ptr<Tile>> tiles(overlapping ? 2 * chunk.views + 2 : chunk.views);
   std::uint64_t at = chunk.tiles_at;
+  const Spool spool = chunk.tiles->in_memory(at, chunk.tiles_end);
   for (auto& tile : tiles) {
     tile = std::make_shared<Tile>();
-    chunk.tiles->read(at, &tile->head, sizeof tile->head);
-    chunk.tiles->read(at, tile->trends);
-    chunk.tiles->read(at, tile->samples);
-    chunk.tiles->read(at, tile->members);
+    spool.read(at, &tile->head, sizeof tile->head);
+    spool.read(at, tile->trends);
+    spool.read(at, tile->samples);
+    spool.read(at, tile->members);
     if (tile->rows() == 0) tile.reset();
   }
   std::vector<Fitted> fits = fits_of(chunk);
@@ -117,12 +120,22 @@ std::vector<Fitted> Descent::load(const Chunk& chunk, std::vector<ViewTask>& tas
 
   const auto fit = [&](std::size_t i) { return fits[i].rows.empty() ? nullptr : &fits[i]; };
   for (std::size_t view = 0; view < chunk.views; ++view) {
-    ViewTask& task = tasks.emplace_back(ViewTask{chunk.run, {}, {fit(view), fit(view + 1), fit(view + 2)}, {}});
+    ViewTask& task = tasks[view] = {chunk.run, {}, {fit(view), fit(view + 1), fit(view + 2)}, {}};
     for (std::size_t i = 0; i < 4; ++i) {
       task.tiles[i] = overlapping ? tiles[2 * view + i] : i == 1 ? tiles[view] : nullptr;
     }
   }
   return fits;
+}
+
+Descent::Loaded Descent::load(std::span<Chunk* const> chunks) const {
+  std::vector<std::size_t> firsts{0};
+  for (const Chunk* chunk : chunks) firsts.push_back(firsts.back() + chunk->views);
+  Loaded loaded{std::vector<ViewTask>(firsts.back()), std::vector<std::vector<Fitted>>(chunks.size())};
+  engine_.problem().pool.for_each(chunks.size(), [&](std::size_t i, int) {
+    loaded.fits[i] = load(*chunks[i], std::span(loaded.tasks).subspan(firsts[i], chunks[i]->views));
+  });
+  return loaded;
 }
 
 void Descent::choose_dropped(std::span<const Chunk> chunks) {
@@ -156,22 +169,22 @@ void Descent::choose_dropped(std::span<const Chunk> chunks) {
 void Descent::sweep(std::span<Chunk> chunks, const std::function<void()>& pulse, Timing& timing) {
   const auto spool = std::make_shared<Spool>();
   for (auto next = chunks.begin(); next != chunks.end();) {
-    std::vector<std::vector<Fitted>> loaded;
-    std::vector<ViewTask> tasks;
-    std::vector<Chunk*> owners;
-    for (; next != chunks.end() && tasks.size() < engine_.views_a_batch() * engine_.lanes(); ++next) {
-      if (!is_active(*next)) continue;
-      const Channel& channel = channels_.at(next->run.channel);
-      for (Fitted& fitted : loaded.emplace_back(load(*next, tasks))) {
+    std::vector<Chunk*> taken;
+    std::vector<Chunk*> owners;  // of each view
+    for (; next != chunks.end() && owners.size() < views_at_once(); ++next) {
+      if (is_active(*next)) owners.insert(owners.end(), next->views, taken.emplace_back(&*next));
+    }
+    auto [tasks, fits] = load(taken);
+    for (std::size_t i = 0; i < taken.size(); ++i) {
+      const std::uint64_t weakest = channels_.at(taken[i]->run.channel).weakest_kept;
+      for (Fitted& fitted : fits[i]) {
         for (Placed<double>& atom : fitted.atoms) {
-          if (atom.standing == Standing::kept && rank_of(atom, next->run) < channel.weakest_kept) {
+          if (atom.standing == Standing::kept && rank_of(atom, taken[i]->run) < weakest)
             atom.standing = Standing::dropped;
-          }
         }
       }
-      for (ViewTask& task : std::span(tasks).last(next->views)) task.level = channel.search->step().level;
-      owners.resize(tasks.size(), &*next);
     }
+    for (ViewTask& task : tasks) task.level = channels_.at(task.run.channel).search->step().level;
     pulse();
     Pending pending;
     engine_.pursue(tasks, false, true, pending);
@@ -185,6 +198,7 @@ void Descent::sweep(std::span<Chunk> chunks, const std::function<void()>& pulse,
         spool->write(fitted.rows);
         spool->write(fitted.loads);
         spool->write(fitted.member_rows);
+        chunk.newer.end = spool->size();
         channels_.at(chunk.run.channel).totals.add(fitted);
       }
       timing += yield->result.timing;
@@ -230,14 +244,16 @@ void Descent::run(const std::function<bool(std::uint32_t)>& is_complete, const s
 }
 
 std::vector<Result> Descent::report() {
-  std::vector<std::vector<Fitted>> loaded;
-  std::vector<ViewTask> tasks;
-  for (; !fitted_.empty() && tasks.size() < engine_.views_a_batch() * engine_.lanes(); fitted_.pop_front()) {
-    const Chunk& chunk = fitted_.front();
-    loaded.push_back(load(chunk, tasks));
-    if (--channels_.at(chunk.run.channel).chunks == 0) channels_.erase(chunk.run.channel);
+  std::vector<Chunk*> taken;
+  for (std::size_t views = 0; taken.size() < fitted_.size() && views < views_at_once();)
+    views += taken.emplace_back(&fitted_[taken.size()])->views;
+  const Loaded loaded = load(taken);
+  for (std::size_t i = 0; i < taken.size(); ++i, fitted_.pop_front()) {
+    const std::uint32_t channel = fitted_.front().run.channel;
+    if (--channels_.at(channel).chunks == 0) channels_.erase(channel);
   }
-  return report_fits(engine_.problem(), tasks, [&](std::size_t v) -> const Fitted& { return *tasks[v].earlier[1]; });
+  return report_fits(engine_.problem(), loaded.tasks,
+                     [&](std::size_t v) -> const Fitted& { return *loaded.tasks[v].earlier[1]; });
 }
 
 }  // namespace act::detail

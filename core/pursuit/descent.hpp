@@ -28,6 +28,7 @@ class Descent {
     std::shared_ptr<Spool> spool;
     std::uint64_t first = 0;  ///< where the first view's begins, and the last one's
     std::uint64_t last = 0;
+    std::uint64_t end = 0;
   };
 
   /// Consecutive views of one run.
@@ -36,10 +37,17 @@ class Descent {
     std::size_t views = 0;
     std::shared_ptr<Spool> tiles;
     std::uint64_t tiles_at = 0;
+    std::uint64_t tiles_end = 0;
     Fits fits;
     Fits newer;  ///< from the sweep that is under way
     const Chunk* before = nullptr;
     const Chunk* after = nullptr;
+  };
+
+  /// The tasks point into each chunk's fits, which have a neighbour's at each end.
+  struct Loaded {
+    std::vector<ViewTask> tasks;
+    std::vector<std::vector<Fitted>> fits;
   };
 
   struct Channel {
@@ -52,8 +60,9 @@ class Descent {
 
   [[nodiscard]] bool is_active(const Chunk& chunk) const { return !channels_.at(chunk.run.channel).search->done(); }
   [[nodiscard]] static std::vector<Fitted> fits_of(const Chunk& chunk);
-  /// Appends the chunk's tasks, which point into the fits that are returned. Those have a neighbour's at each end.
-  std::vector<Fitted> load(const Chunk& chunk, std::vector<ViewTask>& tasks) const;
+  [[nodiscard]] std::size_t views_at_once() const { return engine_.views_a_batch() * engine_.lanes(); }
+  [[nodiscard]] std::vector<Fitted> load(const Chunk& chunk, std::span<ViewTask> tasks) const;
+  [[nodiscard]] Loaded load(std::span<Chunk* const> chunks) const;
   void choose_dropped(std::span<const Chunk> chunks);
   void sweep(std::span<Chunk> chunks, const std::function<void()>& pulse, Timing& timing);
 
