@@ -36,9 +36,10 @@ __global__ void __launch_bounds__(most_team_threads<Real>, 1)
   if (passage.states != nullptr) Team::copy(passage.states[window], batch.states[window]);
 }
 
-/// With `held`, the window's residual and atoms are in shared memory meanwhile.
-template <class Real, int threads>
-__global__ void __launch_bounds__(most_threads<Real, threads>, teams_at_once<Real, threads>)
+/// With `held`, the window's residual and atoms are in shared memory meanwhile. A team that is `alone` on its
+/// multiprocessor may have twice the registers, which lets more of its instructions overlap.
+template <class Real, int threads, bool alone = false>
+__global__ void __launch_bounds__(most_threads<Real, threads>, alone ? 1 : teams_at_once<Real, threads>)
     fit_step(const __grid_constant__ Batch<Real> launched, Step step, bool held, Passage<Real> passage) {
   using Team = DeviceTeam<Real, threads>;
   const int window = int(blockIdx.x);
@@ -79,7 +80,7 @@ void launch_fit_step(Step step, const Batch<Real>& batch, const Passage<Real>& p
     auto kernel = fit_step<Real, 0>;
     if constexpr (sizeof(Real) == 4) {
       if (threads == 64) kernel = fit_step<Real, 64>;
-      if (threads == 128) kernel = fit_step<Real, 128>;
+      if (threads == 128) kernel = count <= few_windows ? fit_step<Real, 128, true> : fit_step<Real, 128>;
     }
     const std::size_t bytes = team_bytes(batch.settings, threads) + (held ? own : 0);
     allow_shared_memory(kernel, bytes);

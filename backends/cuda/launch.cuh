@@ -1,4 +1,4 @@
-// Launches for the short kernels of a few windows, where starting one takes about as long as running it.
+// Launches for kernels that should not wait their turn. With a few windows, starting one takes as long as running it.
 #pragma once
 
 #include "backends/cuda/runtime.cuh"
@@ -13,7 +13,8 @@ struct Launch {
   int threads;
   std::size_t shared_bytes;
   cudaStream_t stream;
-  bool early;  ///< whether it may start, up to follow_earlier_kernel(), while the one before it runs
+  bool early;           ///< whether it may start, up to follow_earlier_kernel(), while the one before it runs
+  bool urgent = false;  ///< whether its blocks go before those that other streams have waiting
 };
 
 /// Waits for the stream's earlier kernel, and lets the next one start. Whatever a kernel may have written is read, and
@@ -25,17 +26,19 @@ __device__ __forceinline__ void follow_earlier_kernel() {
 #endif
 }
 
-/// The kernel must call follow_earlier_kernel().
+/// To start early, the kernel must call follow_earlier_kernel().
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Launch& how, const Arguments&... arguments) {
   // Code compiled for an older card does not wait, whichever card runs it. Graphs take early starts from CUDA 12.3 on.
   cudaFuncAttributes compiled{};
   if (how.early && CUDART_VERSION >= 12030) ACT_CUDA_CHECK(cudaFuncGetAttributes(&compiled, kernel));
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const unsigned attributes = compiled.ptxVersion >= 90 ? 1 : 0;
-  const cudaLaunchConfig_t config{how.blocks, dim3(how.threads), how.shared_bytes, how.stream, &early, attributes};
+  cudaLaunchAttribute attributes[2]{};
+  attributes[0].id = cudaLaunchAttributePriority;
+  attributes[0].val.priority = how.urgent ? -1 : 0;
+  attributes[1].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  attributes[1].val.programmaticStreamSerializationAllowed = 1;
+  const unsigned count = compiled.ptxVersion >= 90 ? 2 : 1;
+  const cudaLaunchConfig_t config{how.blocks, dim3(how.threads), how.shared_bytes, how.stream, attributes, count};
   ACT_CUDA_CHECK(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

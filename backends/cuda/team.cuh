@@ -76,16 +76,16 @@ union Uninitialised {
 
 /// A team of one warp may share its block with others. A larger one is the whole block, whose size may be
 /// left to the launch by giving 0 `threads`.
-template <class Real, int threads>
+template <class Real, int threads, int at_once = 2>
 struct DeviceTeam {
   __device__ static int size() { return threads > 0 ? threads : int(blockDim.x); }
   __device__ static int warps() { return size() / warp_size; }
 
-  using Part = DeviceTeam<Real, warp_size>;
+  using Part = DeviceTeam<Real, warp_size, at_once>;
 
   static constexpr bool all_round = threads == 0;
   static constexpr bool estimates_rough_sums = false;
-  static constexpr int samples_at_once = 2;
+  static constexpr int samples_at_once = at_once;
 
   __device__ static Part part() { return {}; }
   __device__ static int rank() { return int(threads == warp_size ? threadIdx.x % warp_size : threadIdx.x); }

@@ -9,10 +9,11 @@ namespace act::detail {
 
 /// The fit is mostly a chain of small decisions, so all that they read is kept in shared memory. Each warp is at
 /// another place in the code, so the limit is the cache of instructions: teams of a known size need less of it.
-template <class Real, int threads>
-__global__ void __launch_bounds__(most_threads<Real, threads>, teams_at_once<Real, threads>)
+/// In a long view, half as many teams with twice the registers and samples under way are faster.
+template <class Real, int threads, bool is_long = false>
+__global__ void __launch_bounds__(most_threads<Real, threads>, teams_at_once<Real, threads> / (is_long ? 2 : 1))
     view_step(const __grid_constant__ ViewBatch<Real> batch, ViewStep step) {
-  using Fit = ViewFit<Real, DeviceTeam<Real, threads>>;
+  using Fit = ViewFit<Real, DeviceTeam<Real, threads, is_long ? 4 : 2>>;
   if (step == ViewStep::advance && batch.active[blockIdx.x] == 0) return;
   __shared__ Uninitialised<Fit> fit;
   new (&fit.value) Fit({}, batch, int(blockIdx.x), step != ViewStep::open);
@@ -25,15 +26,16 @@ __global__ void __launch_bounds__(most_threads<Real, threads>, teams_at_once<Rea
 template <class Real>
 void launch_view_step(ViewStep step, const ViewBatch<Real>& batch, int count, cudaStream_t stream) {
   const int threads = view_threads(batch);
+  const bool is_long = batch.members() == 0 && threads == 128;
   auto kernel = view_step<Real, 0>;
   if constexpr (sizeof(Real) == 4) {
     if (batch.members() == 0 && threads == 32) kernel = view_step<Real, 32>;
-    if (batch.members() == 0 && threads == 128) kernel = view_step<Real, 128>;
+    if (is_long) kernel = view_step<Real, 128, true>;
   }
   const std::size_t bytes = team_bytes(batch.settings, threads);
   allow_shared_memory(kernel, bytes);
-  kernel<<<count, threads, bytes, stream>>>(batch, step);
-  ACT_CUDA_CHECK(cudaGetLastError());
+  // Its lane waits for the slowest view, and the other lanes' searches fill the room that is left.
+  launch(kernel, {unsigned(count), threads, bytes, stream, false, is_long}, batch, step);
 }
 
 }  // namespace act::detail

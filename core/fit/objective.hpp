@@ -34,12 +34,16 @@ struct Objective {
     Real loaded = diagonal * (1 + 8 * epsilon<Real>)+damping + Real(1e-15);
     Complex<Real> a = solve(loaded, skew, b);
     // Over the limit, more damping gives up the direction that explains least: the vanishing sine.
-    for (int round = 0; round < 4 && norm(a) > limit; ++round) {
+    ACT_KEEP_LOOP
+    for (int round = 0; norm(a) > limit; ++round) {
+      if (round == 4) {
+        a = a * std::sqrt(limit / norm(a));
+        break;
+      }
       const Real weakest = loaded - std::sqrt(norm(skew));
       loaded += weakest * (std::sqrt(norm(a) / limit) - 1);
       a = solve(loaded, skew, b);
     }
-    if (norm(a) > limit) a = a * std::sqrt(limit / norm(a));
 
     return {a, 2 * (a * b).re - energy(sums, a) - damping * norm(a)};
   }

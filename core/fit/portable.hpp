@@ -75,13 +75,15 @@ struct Complex {
 /// exp(2 pi i turns)
 template <class Real>
 ACT_HD Complex<Real> phasor(Real turns) {
-  const Real angle = two_pi<Real> * (turns - std::rint(turns));
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(Real) == 4) {
+    // Two additions round it sooner than the unit that the sine and cosine are also waiting for.
+    const float angle = two_pi<float> * (turns - __fadd_rn(__fadd_rn(turns, 0x1.8p23F), -0x1.8p23F));
     return {__cosf(angle), __sinf(angle)};
   } else
 #endif
   {
+    const Real angle = two_pi<Real> * (turns - std::rint(turns));
     return {std::cos(angle), std::sin(angle)};
   }
 }

@@ -94,6 +94,9 @@ void Run::adopt(std::vector<double> values) {
 }
 
 void Run::gather() {
+  std::size_t size = raw_[0].size();
+  for (const std::vector<double>& values : adopted_) size += values.size();
+  if (size > raw_[0].capacity()) raw_[0].reserve(std::max(size + size / 8, 2 * raw_[0].size()));
   for (const std::vector<double>& values : adopted_) raw_[0].insert(raw_[0].end(), values.begin(), values.end());
   adopted_.clear();
 }
