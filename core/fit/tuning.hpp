@@ -221,8 +221,8 @@ inline constexpr double close_enough_db = 40;
 
 /// A batch fits one view of each channel twice, so a channel waits for this many.
 inline constexpr int views_worth_a_batch = 12;
-/// Enough to even out the views' uneven work on the CPU.
-inline constexpr int views_a_thread = 8;
+/// On the CPU. Half as many take 7% longer, mostly for that view, and twice as many only take more memory.
+inline constexpr int views_a_thread = 16;
 
 // The choice of a back end
 
