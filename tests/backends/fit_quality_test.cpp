@@ -233,9 +233,11 @@ TEST_P(FitQuality, NoiseThatAtomsDrainFromANarrowBandStillCounts) {
   Options options = plain();
   options.overlap = 0.5;
   options.frequency = {11, 16};
-  const Result result = transform(with_noise(Samples(512 * 40), 1, 5), options);
-  ASSERT_GT(result.atoms.size(), 100);
-  EXPECT_LE(std::ranges::count_if(result.atoms, [](const Atom& atom) { return !(atom.snr < 7); }), 5);
+  // About 1.3% pass, and twice that if the band is not taken to be flat. It takes thousands to tell those apart.
+  const std::vector<Atom> atoms = transform(with_noise(Samples(512 * 400), 1, 5), options).atoms;
+  ASSERT_GT(atoms.size(), 3000);
+  const auto passed = std::ranges::count_if(atoms, [](const Atom& atom) { return !(atom.snr < 7); });
+  EXPECT_LE(shown("share of noise atoms", static_cast<double>(passed) / static_cast<double>(atoms.size())), 0.02);
 }
 
 TEST_P(FitQuality, NoiseThatAtomsDrainFromItsLowEndStillCounts) {
