@@ -138,9 +138,10 @@ void Engine::recycle(Result&& spent) {
 }
 
 void Engine::pursue(std::span<const ViewTask> tasks, bool report, bool awaited, Pending& pending) {
-  // What nothing follows is spread over all the lanes.
+  // What nothing follows is spread over the free lanes. Small batches that wait for a lane would only end later.
+  const std::size_t free = awaited ? lanes_.size() - std::min(pending.batches_.size(), lanes_.size()) : 0;
   const std::vector<std::size_t> firsts =
-      cut_into_batches(tasks, views_a_batch() + 1, awaited ? lanes_.size() : batches_at_once());
+      cut_into_batches(tasks, views_a_batch() + 1, std::max(free, batches_at_once()));
   for (std::size_t i = 1; i < firsts.size(); ++i) {
     const auto part = tasks.subspan(firsts[i - 1], firsts[i] - firsts[i - 1]);
     auto work = [this, report, views = std::vector(part.begin(), part.end())](Lease lane) {
