@@ -1,5 +1,4 @@
 #include "backends/cpu/grid_search.hpp"
-#include "core/fit/folded_grid.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/grid_kernels.cpp"
@@ -49,8 +48,9 @@ Real score(const GridTile<Real>& tile, Real* scores) {
   const hn::CappedTag<Real, 16> d;
   HWY_ALIGN Real products[4][tile_rows * tile_columns];
   for (int p = 0; p < tile.products; ++p) {
-    multiply(takes_odd_part(p) ? tile.odd : tile.even, tile.factors + p * tile.product_stride, tile.length,
-             products[p]);
+    const bool odd = takes_odd_part(p);
+    multiply(odd ? tile.odd : tile.even, tile.factors + p * tile.product_stride,
+             odd ? tile.lengths.before : tile.lengths.after, products[p]);
   }
   auto best = hn::Zero(d);
   for (int line = 0; line < 2 * tile_rows; ++line) {

@@ -57,6 +57,7 @@ class ProductSearch final : public HostSearch<Real> {
         strip_size_(static_cast<std::size_t>(grid_.length) * planes_ * tile_rows),
         panel_size_(static_cast<std::size_t>(grid_.length) * planes_ * tile_columns),
         tile_weights_(tile_scores * (grid_.products - 1)),
+        lengths_(strips_),
         envelopes_(strips_ * grid_.length * tile_rows),
         factors_(hwy::AllocateAligned<Real>(grid_.offsets.size() * panels_ * grid_.products * panel_size_)),
         weights_(hwy::AllocateAligned<Real>(strips_ * panels_ * tile_weights_)),
@@ -95,8 +96,11 @@ class ProductSearch final : public HostSearch<Real> {
     for (int product = 0; product < grid_.products; ++product) {
       for (int term = 0; term < grid_.length * planes_; ++term) {
         const int u = term / planes_;
-        for (int c = 0; c < tile_columns; ++c)
-          *out++ = static_cast<Real>(columns[c].factor(product, u, offset, term % planes_ == 1));
+        const bool imaginary = term % planes_ == 1;
+        for (const FoldedColumn& column : std::span(columns, tile_columns)) {
+          *out++ = static_cast<Real>(grid_.paired ? column.factor(product, u, imaginary)
+                                                  : column.side_factor(product, u, offset, imaginary));
+        }
       }
     }
   }
@@ -104,7 +108,9 @@ class ProductSearch final : public HostSearch<Real> {
   void fill_strip(const GridDictionary& dictionary, std::size_t strip) {
     for (int r = 0; r < tile_rows; ++r) {
       const FoldedRow& row = grid_.rows[strip * tile_rows + r];
-      for (int u = 0; u < row.length; ++u) {
+      lengths_[strip] = {std::max(lengths_[strip].after, row.lengths.after),
+                         std::max(lengths_[strip].before, row.lengths.before)};
+      for (int u = 0; u < row.length(); ++u) {
         const auto at = [&](int from) {
           return static_cast<Real>(std::exp(-0.5 * square((from - grid_.offsets[row.offset]) / row.width)));
         };
@@ -135,13 +141,19 @@ class ProductSearch final : public HostSearch<Real> {
 
   void fold_strip(const Residual<Real>& residual, std::size_t strip, Real* even, Real* odd) const {
     const auto* envelopes = &envelopes_[strip * grid_.length * tile_rows];
-    for (int plane = 0; plane < planes_; ++plane, std::swap(even, odd)) {
+    const int length = std::max(lengths_[strip].after, lengths_[strip].before);
+    for (int plane = 0; plane < planes_; ++plane) {
+      const Real* samples = plane == 0 ? residual.re : residual.im;
+      if (plane == 1 && grid_.paired) std::swap(even, odd);
       for (int r = 0; r < tile_rows; ++r) {
         const int centre = grid_.rows[strip * tile_rows + r].centre;
-        for (int u = 0; u < grid_.rows[strip * tile_rows].length; ++u) {
-          const auto [after, before] = envelopes[u * tile_rows + r];
+        for (int u = 0; u < length; ++u) {
+          const Sides<Real> sides = sides_at(samples, residual.length, centre, u);
+          const Real after = sides.after * envelopes[u * tile_rows + r].after;
+          const Real before = sides.before * envelopes[u * tile_rows + r].before;
           const int at = (u * planes_ + plane) * tile_rows + r;
-          fold(plane == 0 ? residual.re : residual.im, residual.length, centre, u, even[at], odd[at], after, before);
+          even[at] = grid_.paired ? after + before : after;
+          odd[at] = grid_.paired ? after - before : before;
         }
       }
     }
@@ -161,7 +173,7 @@ class ProductSearch final : public HostSearch<Real> {
             &factors_[(grid_.rows[strip * tile_rows].offset * panels_ + panel) * grid_.products * panel_size_],
             panel_size_,
             &weights_[(strip * panels_ + panel) * tile_weights_],
-            grid_.rows[strip * tile_rows].length * planes_,
+            {lengths_[strip].after * planes_, lengths_[strip].before * planes_},
             grid_.products};
         const Real top = score_tile(tile, scores);
         if (!(top > 0) || static_cast<float>(top) < score_of(best)) continue;
@@ -181,7 +193,8 @@ class ProductSearch final : public HostSearch<Real> {
   std::size_t strip_size_;
   std::size_t panel_size_;
   std::size_t tile_weights_;
-  std::vector<std::pair<Real, Real>> envelopes_;  // after and before the centre
+  std::vector<Sides<int>> lengths_;  // the longest in each strip
+  std::vector<Sides<Real>> envelopes_;
   hwy::AlignedFreeUniquePtr<Real[]> factors_;
   hwy::AlignedFreeUniquePtr<Real[]> weights_;
   std::vector<std::vector<Real>> parts_;  // each thread's even and odd parts

@@ -3,6 +3,7 @@
 
 #include "backends/host/host_backend.hpp"
 #include "core/dictionary/chirplet_dictionary.hpp"
+#include "core/fit/folded_grid.hpp"
 
 namespace act::detail {
 
@@ -17,7 +18,7 @@ struct GridTile {
   const Real* factors;  ///< by product, u, then column
   std::size_t product_stride;
   const Real* weights;  ///< by row, sign, term of GridWeights (one with two products, three with four), then column
-  int length;
+  Sides<int> lengths;   ///< of the even and the odd part
   int products;
 };
 

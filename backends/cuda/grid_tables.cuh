@@ -115,7 +115,7 @@ static __global__ void fill_factors(ProductTables tables) {
     const FoldedColumn column = tables.columns[panel * tables.panel_columns() + pair / tables.products * 8 + lane / 4];
     return pack_halves([&](int own) {
       const double u = tables.after_centre(step, lane, own) - offset;
-      return column.factor(pair % tables.products, u, 0, tables.is_imaginary(step));
+      return column.factor(pair % tables.products, u, tables.is_imaginary(step));
     });
   };
   const int pair = int(threadIdx.x) / warp_size * 2;
@@ -187,7 +187,9 @@ __global__ void fold_residuals(const __grid_constant__ Batch<Real> batch, const 
       for (int own = 0; own < 4; ++own) {
         const int u = tables.after_centre(step, lane, own);
         if (tables.sides == 1) {
-          fold(samples, length, centres[half], u, even[own], odd[own]);
+          const auto [after, before] = sides_at(samples, length, centres[half], u);
+          even[own] = after + before;
+          odd[own] = after - before;
         } else {
           even[own] = odd[own] = unsigned(centres[half] + u) < unsigned(length) ? samples[centres[half] + u] : 0;
         }

@@ -67,8 +67,10 @@ std::optional<FoldedGrid> fold_grid(const GridDictionary& dictionary, double wid
   const CentresByOffset by_offset = centres_to_fold(dictionary);
   if (by_offset.empty()) return std::nullopt;
   const GridLayout grid = dictionary.layout().grid;
-  FoldedGrid folded{
-      {}, fold_columns(grid, are_on_samples(by_offset), column_multiple), 2 * int(dictionary.rows_per_atom()), 0, {}};
+  const auto window = static_cast<int>(dictionary.window());
+  const bool paired = are_on_samples(by_offset);
+  FoldedGrid folded{paired, {}, fold_columns(grid, paired, column_multiple), 2 * int(dictionary.rows_per_atom()),
+                    0,      {}};
   for (const auto& [offset, centres] : by_offset) {
     const auto first = std::ssize(folded.rows);
     const auto number = static_cast<int>(folded.offsets.size());
@@ -77,13 +79,16 @@ std::optional<FoldedGrid> fold_grid(const GridDictionary& dictionary, double wid
       for (std::uint32_t w = 0; w < grid.log_width.count; ++w) {
         const double width = std::exp(grid.log_width.at(w));
         const auto length = static_cast<int>(std::min<double>(widths_kept * width + 1 + offset, centre.reach));
-        folded.rows.push_back({centre.sample, length, width, centre.index + grid.index(0, 0, w, 0), number});
+        Sides<int> lengths{length, length};
+        if (!paired) lengths = {std::min(length, window - centre.sample), std::min(length, centre.sample + 1)};
+        folded.rows.push_back({centre.sample, lengths, width, centre.index + grid.index(0, 0, w, 0), number});
+        folded.length = std::max(folded.length, length);
       }
     }
-    std::stable_sort(folded.rows.begin() + first, folded.rows.end(),
-                     [](auto& a, auto& b) { return a.length > b.length; });
-    folded.length = std::max(folded.length, folded.rows[first].length);
-    while (folded.rows.size() % row_multiple != 0) folded.rows.push_back({0, 0, 1, no_atom, number});
+    std::ranges::stable_sort(folded.rows.begin() + first, folded.rows.end(), std::greater(), [](const FoldedRow& row) {
+      return std::pair(row.lengths.after - row.lengths.before, row.length());
+    });
+    while (folded.rows.size() % row_multiple != 0) folded.rows.push_back({0, {}, 1, no_atom, number});
   }
   return folded;
 }

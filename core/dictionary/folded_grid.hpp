@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <vector>
@@ -22,8 +23,20 @@ inline bool are_on_samples(const CentresByOffset& centres) { return centres.size
 /// Padded to a multiple. Unless `paired`, each chirp has its own column.
 std::vector<FoldedColumn> fold_columns(const GridLayout& grid, bool paired, int multiple);
 
+struct FoldedRow {
+  int centre;
+  Sides<int> lengths;  ///< how many u the envelope and the window leave; 0 for padding
+  double width;
+  std::uint32_t index;  ///< added to a column's, it gives the atom's
+  int offset = 0;       ///< in FoldedGrid::offsets
+
+  [[nodiscard]] int length() const { return std::max(lengths.after, lengths.before); }
+};
+
 struct FoldedGrid {
-  std::vector<FoldedRow> rows;  ///< by offset, then longest first
+  /// If not, each chirp has its own column, and the sides of a centre take the place of E and O.
+  bool paired;
+  std::vector<FoldedRow> rows;  ///< by offset, then by their lengths
   std::vector<FoldedColumn> columns;
   int products;                 ///< 2 for zero phase, else 4
   int length;                   ///< of the longest row

@@ -105,16 +105,25 @@ TEST_P(EveryBackend, SearchesPastAtomsWhoseCosineVanishes) {
 }
 
 TEST_P(EveryBackend, SearchesAComplexGrid) {
-  const auto signal = complex_signal({{0.2, -41, 0.06, 30, 2, 1}, {0.3, 41, 0.06, 0, 1, 0}});
-  Options options = plain(window, 1);
-  options.complex = true;
-  options.grid = Grid::parse("tc=0:127:8,fc=-100:100:4,logdt=-3.5:-2:0.5,c=-20:20:10");
-  options.refine = Refine::off;
-  Plan plan(options);
-  Samples planes(2 * window);
-  for (std::size_t n = 0; n < window; ++n)
-    std::tie(planes[n], planes[window + n]) = std::pair(signal[n].real(), signal[n].imag());
-  EXPECT_EQ(plan.fit_windows(signal).atoms.at(0).index, best_atom(plan.dictionary(), planes));
+  const std::vector<std::complex<double>> signals[] = {
+      complex_signal({{0.2, -41, 0.06, 30, 2, 1}, {0.3, 41, 0.06, 0, 1, 0}}),
+      complex_signal({{0.01, 20, 0.1, -40, 2, 1}}), complex_signal({{0.49, -70, 0.1, 20, 2, -1}})};
+  for (const std::string centres : {"0:127:8", "0:127:12.7"}) {
+    for (const Phase phase : {Phase::free, Phase::zero}) {
+      Options options = plain(window, 1);
+      options.complex = true;
+      options.grid = Grid::parse("tc=" + centres + ",fc=-100:100:4,logdt=-3.5:-2:0.5,c=-20:20:10");
+      options.phase = phase;
+      options.refine = Refine::off;
+      Plan plan(options);
+      for (const auto& signal : signals) {
+        Samples planes(2 * window);
+        for (std::size_t n = 0; n < window; ++n)
+          std::tie(planes[n], planes[window + n]) = std::pair(signal[n].real(), signal[n].imag());
+        EXPECT_EQ(plan.fit_windows(signal).atoms.at(0).index, best_atom(plan.dictionary(), planes)) << centres;
+      }
+    }
+  }
 }
 
 TEST_P(EveryBackend, SearchesTheAutomaticDictionaryAsBlasDoes) {
