@@ -15,8 +15,10 @@ template <class Real, class Part>
 void search_in_parts(const Batch<Real>& batch, std::span<const int> windows, std::size_t parts, ThreadPool& pool,
                      const Part& search_part) {
   std::vector<Candidate> found(windows.size() * parts);
+  // Part by part, so that its tables stay in the cache from one window to the next.
   pool.for_each(found.size(), [&](std::size_t task, int worker) {
-    found[task] = search_part(batch.residual(windows[task / parts], batch.settings.window), task % parts, worker);
+    const std::size_t i = task % windows.size(), part = task / windows.size();
+    found[i * parts + part] = search_part(batch.residual(windows[i], batch.settings.window), part, worker);
   });
   for (std::size_t i = 0; i < windows.size(); ++i) {
     *batch.cells_of(windows[i]) = *std::max_element(&found[i * parts], &found[i * parts] + parts);
