@@ -21,7 +21,8 @@ inline SignalView view_of(std::span<const double> values, bool is_complex) {
 }
 
 /// The samples are in the host's memory.
-inline void append_values(const SignalView& samples, std::vector<double>& to) {
+template <class Allocator>
+void append_values(const SignalView& samples, std::vector<double, Allocator>& to) {
   const auto copy = [&](const auto* values) {
     to.insert(to.end(), values, values + samples.size * values_per_sample(samples.is_complex()));
   };

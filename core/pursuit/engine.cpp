@@ -156,7 +156,8 @@ void Engine::pursue(std::span<const ViewTask> tasks, bool report, bool awaited, 
     };
     // These hold far more memory than batches of windows, and take longer, so few wait.
     pending.wait(lanes_.size() + batches_at_once());
-    start(std::move(work), awaited && i + 1 == firsts.size(), pending);
+    // With earlier batches under way, the caller has their results to pass on.
+    start(std::move(work), awaited && i + 1 == firsts.size() && pending.batches_.empty(), pending);
   }
 }
 

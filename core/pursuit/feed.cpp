@@ -260,7 +260,9 @@ void Feed::advance(bool every_channel) {
     group.waiting = 0;
   }
   waiting_ = 0;
-  engine_.problem().pool.for_each(runs.size(), [&](std::size_t i, int) { runs[i]->gather(); });
+  ThreadPool& pool = engine_.problem().pool;
+  pool.for_each(runs.size(),
+                [&](std::size_t i, int) { runs[i]->gather(std::max(pool.size() / static_cast<int>(runs.size()), 1)); });
   if (in_views_) {
     fit_views(runs, every_channel);
   } else {

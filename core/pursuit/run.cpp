@@ -9,6 +9,7 @@
 
 #include "core/fit/prepare.hpp"
 #include "core/samples.hpp"
+#include "core/thread_pool.hpp"
 
 namespace act::detail {
 namespace {
@@ -93,11 +94,15 @@ void Run::adopt(std::vector<double> values) {
   length_ += std::ssize(adopted_.emplace_back(std::move(values))) / planes_;
 }
 
-void Run::gather() {
-  std::size_t size = raw_[0].size();
-  for (const std::vector<double>& values : adopted_) size += values.size();
+void Run::gather(int threads) {
+  if (adopted_.empty()) return;
+  std::vector<std::size_t> starts{raw_[0].size()};
+  for (const std::vector<double>& values : adopted_) starts.push_back(starts.back() + values.size());
+  const std::size_t size = starts.back();
   if (size > raw_[0].capacity()) raw_[0].reserve(std::max(size + size / 8, 2 * raw_[0].size()));
-  for (const std::vector<double>& values : adopted_) raw_[0].insert(raw_[0].end(), values.begin(), values.end());
+  raw_[0].resize(size);
+  ThreadPool(threads).for_each(adopted_.size(),
+                               [&](std::size_t i, int) { std::ranges::copy(adopted_[i], raw_[0].data() + starts[i]); });
   adopted_.clear();
 }
 
@@ -109,11 +114,11 @@ void Run::list_windows(std::vector<WindowTask>& tasks) {
   // A window is not known to be other than the last until a sample follows it.
   const std::int64_t last = tiling_.rows_in(length_) - (closed_ ? 0 : 1);
   if (next_row_ >= last) return;
-  std::shared_ptr<std::vector<double>> owner;
+  std::shared_ptr<Values> owner;
   SignalView samples = lent_;
   const std::int64_t first = base_;
   if (lent_.data == nullptr) {
-    owner = std::make_shared<std::vector<double>>(std::move(raw_[0]));
+    owner = std::make_shared<Values>(std::move(raw_[0]));
     samples = view_of(*owner, options_.complex);
     base_ = start_of_row(last);
     raw_[0] = {};
@@ -313,7 +318,7 @@ void Run::forget() {
   const std::int64_t next = tiling_.start_of_row(std::max(next_row_, tile_count() * tiling_.tile_rows));
   const std::int64_t needed = std::min(next, length_) - (tiling_.overlapping() ? 2 * tiling_.window : 0);
   if (needed <= base_) return;
-  for (std::vector<double>& raw : raw_) raw.erase(raw.begin(), raw.begin() + (needed - base_) * planes_);
+  for (Values& raw : raw_) raw.erase(raw.begin(), raw.begin() + (needed - base_) * planes_);
   base_ = needed;
 }
 

@@ -33,7 +33,7 @@ class Run {
   void append(std::span<const SignalView> members, bool lent);
   /// The same for one channel. The values are copied by `gather`, which any thread may do.
   void adopt(std::vector<double> values);
-  void gather();
+  void gather(int threads = 1);
   void close() { closed_ = true; }
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] bool done() const { return closed_ && next_row_ >= tiling_.rows_in(length_); }
@@ -55,6 +55,13 @@ class Run {
   void forget();
 
  private:
+  /// Leaves new values unset, so that the threads that fill them share the cost of fresh memory.
+  template <class T>
+  struct Unset : std::allocator<T> {
+    static void construct(T* /*place*/) {}
+  };
+  using Values = std::vector<double, Unset<double>>;
+
   struct Held {
     std::shared_ptr<Tile> tile = std::make_shared<Tile>();
     std::vector<NoiseFloor::Frames> frames;
@@ -76,7 +83,7 @@ class Run {
   const Tiling& tiling_;
   RunPlace place_;
   int planes_;
-  std::vector<std::vector<double>> raw_;  // for each channel
+  std::vector<Values> raw_;  // for each channel
   std::vector<std::vector<double>> adopted_;
   bool closed_ = false;
   std::int64_t length_ = 0;
